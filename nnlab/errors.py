@@ -1,0 +1,29 @@
+"""What nnlab raises and warns of."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A file, parameter or argument cannot be used. The command line exits with status 2."""
+
+
+class RunError(RuntimeError):
+    """A notebook did not run to its end. The command line exits with status 1."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit stopped before it converged. It keeps its weights."""
+
+
+def quoted(values: Iterable[object], most: int = 8) -> str:
+    """List values for a message, cut short where there are many."""
+    shown = [repr(str(value)) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the closest known name, or else all of them."""
+    names = list(known)
+    close = difflib.get_close_matches(typed, names, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from {quoted(names, 20)}."

@@ -1,0 +1,23 @@
+"""The largest inputs that nnlab accepts. docs/your-table.md lists them for users."""
+
+from nnlab.errors import InputError
+
+FILE_BYTES = 200_000_000
+UNPACKED_BYTES = 500_000_000
+ROWS = 1_000_000
+COLUMNS = 1_000
+CELLS = 20_000_000
+HIDDEN_UNITS = 500
+RESTARTS = 10_000
+JOBS = 2_000
+
+
+def check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"Too many {what}: {count:,} is over the limit of {limit:,}.")
+
+
+def check_shape(rows: int, columns: int, where: str) -> None:
+    check(rows, ROWS, f"rows {where}")
+    check(columns, COLUMNS, f"columns {where}")
+    check(rows * columns, CELLS, f"cells {where}")

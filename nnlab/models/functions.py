@@ -1,0 +1,87 @@
+"""Activations, their slopes, and losses. Arrays are (members, units, rows).
+
+An activation overwrites its argument. A slope is written in terms of the activation's value.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+
+def logistic(z: Array) -> Array:
+    """σ(z) = 1 / (1 + exp(−z))."""
+    np.exp(np.negative(z, z), z)
+    z += 1
+    np.reciprocal(z, z)
+    return z
+
+
+def logistic_slope(a: Array) -> Array:
+    """σ′ = a (1 − a), where a = σ(z)."""
+    slope: Array = 1 - a
+    slope *= a
+    return slope
+
+
+def tanh(z: Array) -> Array:
+    if z.size < 1000 or z.dtype == np.float32:
+        np.tanh(z, z)
+        return z
+    # On many doubles, 1 − 2 / (1 + exp(2z)) takes half the time of np.tanh.
+    z += z
+    np.exp(z, z)
+    z += 1
+    np.subtract(1, np.divide(2, z, z), z)
+    return z
+
+
+def tanh_slope(a: Array) -> Array:
+    slope: Array = np.square(a)
+    np.subtract(1.0, slope, slope)
+    return slope
+
+
+def relu(z: Array) -> Array:
+    z *= z > 0
+    return z
+
+
+def relu_slope(a: Array) -> Array:
+    return a > 0
+
+
+def linear(z: Array) -> Array:
+    return z
+
+
+def softmax(z: Array) -> Array:
+    z -= z.max(axis=1, keepdims=True)
+    np.exp(z, z)
+    z /= z.sum(axis=1, keepdims=True)
+    return z
+
+
+def half_squared_error(output: Array, y: Array) -> Array:
+    """½ (ŷ − y)², for each row."""
+    losses: Array = 0.5 * np.square(output - y)
+    return losses
+
+
+def cross_entropy(p: Array, y: Array, floor: float = 1e-8) -> Array:
+    """−[y ln p + (1 − y) ln(1 − p)], for each row."""
+    yes = p.clip(floor, 1 - floor)
+    no = (1 - p).clip(floor, 1 - floor)
+    losses: Array = -(y * np.log(yes) + (1 - y) * np.log(no))
+    return losses
+
+
+def softmax_cross_entropy(p: Array, y: Array) -> Array:
+    losses: Array = -y * np.log(p + 1e-30)
+    return losses
+
+
+Function = Callable[[Array], Array]
+ACTIVATIONS: dict[str, Function] = {f.__name__: f for f in (logistic, tanh, relu, linear, softmax)}
+SLOPES: dict[str, Function] = {"logistic": logistic_slope, "tanh": tanh_slope, "relu": relu_slope}

@@ -1,0 +1,65 @@
+"""The shape of a feed-forward network, and where each weight lies in its flat vector."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+
+@dataclass(frozen=True)
+class Network:
+    """With no hidden layer this is a linear model. The loss is "sse" or "ce" (cross-entropy)."""
+
+    sizes: tuple[int, ...]  # Inputs, each hidden layer, outputs.
+    activation: str = "tanh"
+    output: str = "linear"
+    loss: str = "sse"
+
+    @cached_property
+    def n_weights(self) -> int:
+        return sum((1 + inputs) * units for inputs, units in pairwise(self.sizes))
+
+    def layers(self, weights: Array) -> list[Array]:
+        """View flat weights (..., n_weights) as one (..., units, 1 + inputs) block a layer, biases first."""
+        blocks, start = [], 0
+        for inputs, units in pairwise(self.sizes):
+            stop = start + (1 + inputs) * units
+            blocks.append(weights[..., start:stop].reshape(*weights.shape[:-1], units, 1 + inputs))
+            start = stop
+        return blocks
+
+    @cached_property
+    def penalised(self) -> Array:
+        """How much of the weight decay falls on each weight.
+
+        An output's bias is free. A hidden bias gets a little, which stops a saturated unit from drifting.
+        """
+        shares = np.ones(self.n_weights)
+        *hidden, output = self.layers(shares)
+        for layer in hidden:
+            layer[:, 0] = 0.1
+        output[:, 0] = 0
+        return shares
+
+    def random_weights(self, count: int, rng: np.random.Generator) -> Array:
+        """Draw (count, n_weights) start weights that give each unit a sum of about unit variance."""
+        weights = rng.standard_normal((count, self.n_weights))
+        layers = self.layers(weights)
+        for layer in layers:
+            layer[..., 1:] /= np.sqrt(layer.shape[-1] - 1)
+        layers[-1] *= 0.3
+        return weights
+
+
+def olden_products(layers: list[Array]) -> Array:
+    """Sum, over all paths from each input to each output, the product of the weights on the path.
+
+    Returns (outputs, inputs). Olden and Jackson (2002), Ecological Modelling 154, 135-150.
+    """
+    products = layers[0][:, 1:]
+    for layer in layers[1:]:
+        products = layer[:, 1:] @ products
+    return products

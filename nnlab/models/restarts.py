@@ -1,0 +1,89 @@
+"""Well-trained networks: a strong optimiser, weight decay, and the best of several starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab import limits
+from nnlab.errors import InputError
+from nnlab.models.curvature import LBFGS, LevenbergMarquardt
+from nnlab.models.examples import Array, Examples, Sample
+from nnlab.models.fit import Fit
+from nnlab.models.network import Network
+from nnlab.models.optimisers import GradientDescent, Optimiser, RpropPlus
+from nnlab.models.training import Trained, train
+
+OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
+# Starts compete on at most this many rows. The winner then trains on all of them.
+AUDITION_ROWS = 4000
+# Levenberg-Marquardt costs weights² a row, so beyond this L-BFGS gets there sooner.
+SMALL_NETWORK = 40
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: tuple[int, ...]
+    activation: str = "tanh"
+    optimiser: str = "auto"
+    restarts: int = 3
+    max_steps: int = 1000
+    seed: int = 0
+    tolerance: float = 1e-4
+
+    def network(self, examples: Examples) -> Network:
+        sizes = (examples.X.shape[1], *self.hidden, examples.Y.shape[1])
+        if not examples.is_classification:
+            return Network(sizes, self.activation)
+        return Network(sizes, self.activation, "logistic" if sizes[-1] == 1 else "softmax", "ce")
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed % 2**32)
+
+    def train(self, network: Network, starts: Array, samples: Sequence[Sample], decays: Array) -> Trained:
+        rows, name = max(map(len, samples)), self.optimiser
+        if name == "auto":
+            small = network.n_weights <= SMALL_NETWORK and network.sizes[-1] == 1
+            name = "lm" if small else "lbfgs"
+        optimiser: Optimiser
+        if name == "lm":
+            if network.sizes[-1] > 1:
+                raise InputError("The optimiser 'lm' fits one output. For more than two classes use 'lbfgs'.")
+            optimiser = LevenbergMarquardt(self.tolerance)
+            limits.check(optimiser.cost(network.n_weights, rows), 10**8, "weights × rows for the optimiser 'lm'")
+        elif name == "lbfgs":
+            optimiser = LBFGS(self.tolerance)
+        elif name == "rprop+":
+            optimiser = RpropPlus(threshold=1e-4 * rows)
+        else:
+            optimiser = GradientDescent(0.5 / rows / np.sqrt(max(network.sizes[:-1])), threshold=1e-4 * rows)
+        dtype = np.float32 if name == "lbfgs" else np.float64
+        return train(network, starts, samples, optimiser, self.max_steps, decays=decays, dtype=dtype)
+
+
+def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], decays: Array) -> list[list[Fit]]:
+    """Train every start on every sample, and return each sample's fits, the best first."""
+    count = recipe.restarts
+    auditions = [sample.at_most(AUDITION_ROWS, recipe.rng()) for sample in samples]
+    starts = np.tile(network.random_weights(count, recipe.rng()), (len(samples), 1))
+    members = [audition for audition in auditions for _ in range(count)]
+    trained = recipe.train(network, starts, members, np.repeat(decays, count))
+
+    def fit(source: Trained, member: int, sample: Sample, decay: float) -> Fit:
+        progress = bool(source.converged[member]), int(source.updates[member])
+        return Fit(network, source.weights[member], sample.scale_x, sample.scale_y, *progress, float(decay))
+
+    ranked = []
+    for position, (sample, audition, decay) in enumerate(zip(samples, auditions, decays, strict=True)):
+        order = position * count + np.argsort(trained.objectives[position * count :][:count], kind="stable")
+        fits = [fit(trained, member, sample, decay) for member in order]
+        if audition is not sample:
+            fits[0] = fit(recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay)
+        ranked.append(fits)
+    return ranked
+
+
+def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decays: Array | float) -> list[Fit]:
+    """Return, for each sample, the start that reached the lowest penalised loss."""
+    each = np.broadcast_to(decays, len(samples))
+    return [fits[0] for fits in all_starts(recipe, recipe.network(examples), samples, each)]

@@ -57,7 +57,12 @@ def train(
 
 
 def _train_block(
-    stack: Stack, members: Array, optimiser: Optimiser, max_updates: int, result: Trained, watch: Watcher | None
+    stack: Stack,
+    members: Array,
+    optimiser: Optimiser,
+    max_updates: int,
+    result: Trained,
+    watch: Watcher | None,
 ) -> None:
     optimiser.begin(stack)
     for updates in range(max_updates + 1):
@@ -95,4 +100,6 @@ def build_stack(
         owners = [distinct[sample] for sample in samples]
         X, Y, row_weights = X[owners], Y[owners], row_weights[owners]
     decay = None if decays is None else np.outer(decays, network.penalised).astype(dtype)
-    return Stack(network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay)
+    return Stack(
+        network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay
+    )

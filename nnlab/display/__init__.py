@@ -1,0 +1,1 @@
+"""Figures, equations, tables and sentences. All of them keep the user's text as text."""

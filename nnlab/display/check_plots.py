@@ -1,0 +1,133 @@
+"""Plots of the checks: repeated splits, restarts, cross-validation, ROC and calibration."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from nnlab.display.figure import BLUE, DASHES, GREY, INK, MODEL_COLOURS, RED, legend, panel, styled, wrapped
+from nnlab.display.plots import logarithmic
+from nnlab.models.examples import Array
+
+Interval = Array  # The mean, then the two ends.
+
+
+@styled
+def plot_paired(
+    scores: Mapping[str, Array], means: Mapping[str, Interval], ylabel: str, ax: Axes | None = None
+) -> Axes:
+    """Each split's scores joined by a line, and each model's mean with its interval."""
+    ax = panel(ax, height=2.2)
+    table = np.array(list(scores.values()))[:, :100]
+    positions = np.arange(len(scores))
+    broken = np.vstack([table, np.full(table.shape[1], np.nan)]).T.ravel()  # One path is quicker than many.
+    ax.plot(np.tile([*positions, np.nan], table.shape[1]), broken, color="#CCCCCC", linewidth=0.5)
+    for position, (model, (mean, low, high)) in enumerate(means.items()):
+        colour = MODEL_COLOURS.get(model, GREY)
+        ax.plot(
+            np.full(table.shape[1], position),
+            table[position],
+            "o",
+            color=colour,
+            alpha=0.5,
+            markeredgewidth=0,
+        )
+        ax.plot([position + 0.17] * 3, [low, mean, high], color=INK, marker="D", markevery=[1], linewidth=1.3)
+    ax.set_xticks(positions, list(scores))
+    description = f"{ylabel} of {', '.join(scores)} on each split, with means and intervals"
+    ax.set(xlim=(-0.3, len(scores) - 0.55), ylabel=wrapped(ylabel, 28), label=description)
+    return ax
+
+
+@styled
+def plot_differences(differences: Mapping[str, Interval], xlabel: str, ax: Axes | None = None) -> Axes:
+    """Mean differences with their intervals, against a line at zero."""
+    ax = panel(ax, 2.0, 2.2)
+    ax.axvline(0, color=GREY, linewidth=1)
+    for position, (mean, low, high) in enumerate(differences.values()):
+        face = "white" if low <= 0 <= high else INK
+        ax.plot(
+            [low, mean, high],
+            [position] * 3,
+            "D-",
+            color=INK,
+            markevery=[1],
+            markerfacecolor=face,
+            markersize=4.5,
+        )
+    ax.set_yticks(range(len(differences)), [label.replace(" − ", "\n− ") for label in differences])
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    description = f"{xlabel}, with 95% intervals: {', '.join(differences)}"
+    ax.set(ylim=(len(differences) - 0.5, -0.5), xlabel=wrapped(xlabel, 28), label=description)
+    return ax
+
+
+@styled
+def plot_restarts(
+    sizes: Sequence[int], errors: Sequence[Array], own: Sequence[float], ax: Axes | None = None
+) -> Axes:
+    """The training error of every restart by size, with the lab's own fit marked."""
+    ax = panel(ax, height=2.2)
+    shown = [values[:: 1 + len(values) // 200] for values in errors]
+    rng = np.random.default_rng(0)
+    x = np.concatenate(
+        [position + rng.uniform(-0.22, 0.22, len(values)) for position, values in enumerate(shown)]
+    )
+    dots = ax.plot(x, np.concatenate(shown), "o", color=BLUE, alpha=0.4, markeredgewidth=0)
+    marks = ax.plot(range(len(sizes)), own, "x", color=RED, markersize=8, markeredgewidth=2)
+    logarithmic(ax, np.concatenate([*shown, own]))
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    ax.set_xticks(range(len(sizes)), map(str, sizes))
+    legend(ax, [*dots, *marks], ["restarts", "the lab's fit"])
+    description = "Training error of every restart and of the lab's own fit, by number of hidden nodes"
+    ax.set(
+        xlim=(-0.5, len(sizes) - 0.5),
+        xlabel="Hidden nodes",
+        ylabel="Half the sum of squares",
+        label=description,
+    )
+    return ax
+
+
+@styled
+def plot_sizes(
+    sizes: Sequence[int], training: Array, held_out: Array, errors: Array, ylabel: str, ax: Axes | None = None
+) -> Axes:
+    """Training against cross-validated error by size, with the bar of the one-standard-error rule."""
+    ax, positions = panel(ax, height=2.2), np.arange(len(sizes))
+    ax.vlines(positions, held_out - errors, held_out + errors, color=RED, linewidth=1.2)
+    lines = [*ax.plot(positions, held_out, "o-", color=RED), *ax.plot(positions, training, "s--", color=BLUE)]
+    ax.axhline((held_out + errors)[held_out.argmin()], color=GREY, linestyle=":", linewidth=1.2)
+    ax.set_xticks(positions, map(str, sizes))
+    legend(ax, lines, ["held out", "training"])
+    description = "Training and cross-validated error by number of hidden nodes"
+    ax.set(
+        xlim=(-0.5, len(sizes) - 0.5), xlabel="Hidden nodes", ylabel=wrapped(ylabel, 28), label=description
+    )
+    ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    return ax
+
+
+@styled
+def plot_rates(
+    curves: Mapping[str, tuple[Array, Array]],
+    xlabel: str,
+    ylabel: str,
+    *,
+    marker: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """One curve a model in the unit square, over its diagonal: ROC or calibration."""
+    ax = panel(ax, height=2.4)
+    top = min(1.0, 1.1 * max(np.max(curve) for curve in curves.values())) or 1.0
+    ax.plot([0, top], [0, top], color=GREY, linewidth=0.8)
+    lines = [
+        ax.plot(*curve, color=MODEL_COLOURS.get(model, GREY), linestyle=dash, marker=marker, linewidth=1.4)[0]
+        for (model, curve), dash in zip(curves.items(), cycle(DASHES))
+    ]
+    legend(ax, lines, list(curves))
+    ax.set(xlabel=xlabel, ylabel=ylabel, label=f"{ylabel} against {xlabel.lower()} for {', '.join(curves)}")
+    return ax

@@ -1,0 +1,90 @@
+"""Network diagrams."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from nnlab.display.figure import BLUE, HALF, RED, panel, styled, wrapped
+from nnlab.display.text import number
+from nnlab.models.examples import Array
+
+MOST_NODES = 10
+MOST_NUMBERS = 10
+
+
+def shown_nodes(layers: Sequence[Array]) -> list[Array]:
+    """Choose the nodes to draw in each column: those with the largest outgoing weights."""
+    strengths = [np.abs(layer[:, 1:]).sum(axis=0) for layer in layers] + [np.ones(len(layers[-1]))]
+    return [np.sort(np.argsort(-strength, kind="stable")[:MOST_NODES]) for strength in strengths]
+
+
+@styled
+def plot_network(
+    layers: Sequence[Array],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    *,
+    title: str = "",
+    width: float = HALF,
+    ax: Axes | None = None,
+) -> Axes:
+    """Edges are as thick as their weight: solid blue if positive, dashed red if negative. Nodes show biases."""
+    nodes = shown_nodes(layers)
+    sizes = [len(inputs), *map(len, layers)]
+    tallest = max(map(len, nodes))
+    labels = [wrapped(inputs[node], 16) for node in nodes[0]]
+    pitch = max(0.42, 0.17 * max(label.count("\n") + 1 for label in labels) * len(labels) / tallest)
+    ax = panel(ax, max(width, 1.1 * len(layers)), max(pitch * tallest, 1.3))
+    heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]
+    largest = max(np.abs(layer[:, 1:]).max() for layer in layers) or 1.0
+    box = {
+        "boxstyle": "round,pad=0.3,rounding_size=0.7",
+        "facecolor": "white",
+        "edgecolor": "#555555",
+        "linewidth": 0.8,
+    }
+
+    for column, layer in enumerate(layers):
+        weights = layer[np.ix_(nodes[column + 1], 1 + nodes[column])].ravel()
+        ends = [
+            ((column, low), (column + 1, high)) for high in heights[column + 1] for low in heights[column]
+        ]
+        edges = LineCollection(
+            ends,
+            linewidths=0.4 + 2.8 * np.abs(weights) / largest,
+            colors=[BLUE if weight >= 0 else RED for weight in weights],
+            linestyles=["solid" if weight >= 0 else (0, (3, 1)) for weight in weights],
+            alpha=0.75,
+        )
+        ax.add_collection(edges)
+        # Numbers fit only on a fan, where no edges cross.
+        if len(weights) <= MOST_NUMBERS and 1 in (len(nodes[column]), len(nodes[column + 1])):
+            along = 0.5 if len(weights) == 1 else 0.55 if len(nodes[column]) == 1 else 0.45
+            for weight, ((_, low), (_, high)) in zip(weights, ends, strict=True):
+                backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+                place = column + along, low + along * (high - low)
+                ax.text(*place, number(weight), size=8, ha="center", va="center", bbox=backing)
+        for node, height in zip(nodes[column + 1], heights[column + 1], strict=True):
+            ax.text(column + 1, height, number(layer[node, 0]), size=8, ha="center", va="center", bbox=box)
+
+    ax.plot(np.zeros(len(labels)), heights[0], "o", color="#555555", markersize=6, clip_on=False)
+    for label, height in zip(labels, heights[0], strict=True):
+        ax.annotate(
+            label, (0, height), (-8, 0), textcoords="offset points", ha="right", va="center", size=8.5
+        )
+    for node, height in zip(nodes[-1], heights[-1], strict=True):
+        label = wrapped(outputs[node], 12)
+        ax.annotate(label, (len(layers), height), (22, 0), textcoords="offset points", va="center", size=8.5)
+    for column, (shown, size) in enumerate(zip(nodes, sizes, strict=True)):
+        if len(shown) < size:
+            ax.text(
+                column, 1.0, f"{len(shown)} of {size} shown", size=8, color="#555555", ha="center", va="top"
+            )
+    ax.set(xlim=(0, len(layers)), ylim=(1, 0), title=title)
+    ax.set_label(
+        f"Diagram of a network with layers of {', '.join(map(str, sizes))} nodes, its edges drawn by weight"
+    )
+    ax.set_axis_off()
+    return ax

@@ -1,0 +1,81 @@
+"""Equations typeset from fitted weights. Names stay out of the TeX: a key beneath says what each symbol is."""
+
+from collections.abc import Sequence
+
+from nnlab.display.text import MINUS, name, number
+from nnlab.models.examples import Array
+from nnlab.models.fit import Fit
+
+MOST_TERMS = 7
+FUNCTIONS = {"tanh": r"\tanh", "logistic": r"\sigma", "relu": r"\operatorname{relu}"}
+
+
+def tex(value: float, digits: int = 4) -> str:
+    mantissa, _, exponent = number(value, digits).replace(MINUS, "-").replace(",", "").partition("e")
+    return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else mantissa
+
+
+def weighted_sum(weights: Array, symbols: Sequence[str], digits: int = 4, per_line: int = 3) -> str:
+    """Write bias + weight × symbol + …, in lines short enough for a phone."""
+    terms = [tex(weights[0], digits)]
+    for weight, symbol in zip(weights[1 : 1 + MOST_TERMS], symbols, strict=False):
+        terms.append(rf"{'-' if weight < 0 else '+'} {tex(abs(weight), digits)}\,{symbol}")
+    if len(symbols) > MOST_TERMS:
+        terms.append(r"+ \cdots")
+    lines = (" ".join(terms[start : start + per_line]) for start in range(0, len(terms), per_line))
+    return r" \\ &\qquad ".join(lines)
+
+
+def aligned(lines: Sequence[str]) -> str:
+    return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
+
+
+def input_symbols(count: int) -> list[str]:
+    return ["x"] if count == 1 else [f"x_{{{position + 1}}}" for position in range(count)]
+
+
+def network_equations(fit: Fit) -> str:
+    layers, network, lines = fit.layers, fit.network, []
+    symbols = input_symbols(network.sizes[0])
+    for depth, layer in enumerate(layers, 1):
+        is_last = depth == len(layers)
+        function = FUNCTIONS.get(network.output if is_last else network.activation)
+        letter = ("p" if network.output == "logistic" else "o") if is_last else "h"
+        mark = f"^{{({depth})}}" if len(layers) > 2 and not is_last else ""
+        units = (
+            [letter]
+            if is_last and len(layer) == 1
+            else [f"{letter}_{{{j + 1}}}{mark}" for j in range(len(layer))]
+        )
+        for unit, weights in zip(units[:MOST_TERMS], layer, strict=False):
+            total = weighted_sum(weights, symbols)
+            lines.append(f"{unit} &= {function}({total})" if function else f"{unit} &= {total}")
+        if len(units) > MOST_TERMS:
+            lines.append(r"&\;\;\vdots")
+        symbols = units
+    return aligned(lines)
+
+
+def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:
+    """Say in words how the symbols relate to the table's columns."""
+    parts = []
+    scaling = zip(
+        input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False
+    )
+    for symbol, column, centre, spread in scaling:
+        shifted = (
+            f"({name(column)} {'+' if centre < 0 else MINUS} {number(abs(centre), 4)}) / {number(spread, 4)}"
+        )
+        parts.append(
+            f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}"
+        )
+    key = "Here " + "; ".join(parts) + ("; and so on." if len(inputs) > MOST_TERMS else ".")
+    if fit.network.output == "softmax":
+        return f"{key} The softmax of the outputs gives the probabilities of the classes."
+    if len(outputs) > 1:
+        return f"{key} The outputs are {', '.join(map(name, outputs))}."
+    if fit.network.output == "logistic":
+        return f"{key} The output $p$ is the probability of {name(outputs[0])}."
+    centre, spread = fit.scale_y.centre[0], fit.scale_y.spread[0]
+    value = "o" if (centre, spread) == (0, 1) else rf"{tex(centre)} + {tex(spread)}\,o"
+    return f"{key} The model's value for {name(outputs[0])} is ${value}$."

@@ -1,0 +1,210 @@
+"""What all estimators share. A subclass is a dataclass of its settings, with a `fit_each`."""
+
+import inspect
+import os
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from nnlab.errors import ConvergenceWarning, InputError, suggestion
+from nnlab.estimators import model_file
+from nnlab.estimators.encoding import Encoder, Feature, as_frame
+from nnlab.models.examples import Array, Examples
+from nnlab.models.fit import Fit
+
+
+class Estimator(ABC):
+    is_classifier: ClassVar[bool]
+    advice: ClassVar[str] = ""  # What to change when a fit does not converge.
+    encoder_: Encoder
+    fit_: Fit
+    target_name_: str
+    classes_: Array  # Classifiers only. Sorted; of two, the model's output is the chance of `positive_`.
+    positive_: Any
+
+    @abstractmethod
+    def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
+        """Fit once on each set of rows, seeing nothing of the other rows."""
+
+    @abstractmethod
+    def _targets(self, y: Any) -> Array:
+        """Learn the labels, if any, and return Y as (rows, outputs)."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit on an array or a DataFrame. Rows of one group stay together in any inner cross-validation."""
+        frame, target = as_frame(X), as_frame(y)
+        if target.shape != (len(frame), 1):
+            raise InputError(
+                f"y must have one value for each of the {len(frame)} rows of X; its shape is {np.shape(y)}."
+            )
+        if groups is not None and len(groups) != len(frame):
+            raise InputError(f"groups must have one value for each of the {len(frame)} rows of X.")
+        encoder = Encoder.learn(frame)
+        inputs = encoder.encode(frame)
+        name = "y" if isinstance(target.columns, pd.RangeIndex) else str(target.columns[0])
+        Y = self._targets(target.iloc[:, 0].rename(name))
+        numbered = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
+        self.adopt(Examples(inputs, Y, self.is_classifier, self._groups(inputs, numbered)), encoder, name)
+        if not self.converged_:
+            warnings.warn(self.shortfall(), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _groups(self, inputs: Array, groups: Array | None) -> Array:
+        """Only an estimator that splits its own rows has a use for groups."""
+        return np.arange(len(inputs))
+
+    def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
+        """Fit on all rows of a table that is already encoded."""
+        (self.fit_,) = self.fit_each(examples, [np.arange(len(examples.X))])
+        self.encoder_, self.target_name_ = encoder, target_name
+
+    def shortfall(self) -> str:
+        return f"{type(self).__name__} did not converge in {self.n_iter_:,} steps, and keeps its weights. {self.advice}"
+
+    def _outputs(self, X: Any) -> Array:
+        """Return (rows, outputs), with NaN for an incomplete row."""
+        self._require_fit()
+        return self.fit_.outputs(self.encoder_.encode(as_frame(X)))
+
+    def _require_fit(self) -> None:
+        if not hasattr(self, "fit_"):
+            raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    @property
+    def converged_(self) -> bool:
+        return self.fit_.converged
+
+    @property
+    def n_iter_(self) -> int:
+        return self.fit_.steps
+
+    @property
+    def weights_(self) -> list[Array]:
+        """One (1 + inputs) × units matrix a layer, biases first, for standardised inputs."""
+        return [layer.T for layer in self.fit_.layers]
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.encoder_.features)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.encoder_.by_name:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self.encoder_.names, object)
+
+    def to_dict(self) -> dict[str, Any]:
+        self._require_fit()
+        learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        return model_file.pack(type(self).__name__, self.get_params(), learnt)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for `nnlab.load_model` and `nnlab predict`."""
+        model_file.write(self.to_dict(), path)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **settings: Any) -> Self:
+        for name, value in settings.items():
+            if name not in self.get_params():
+                raise InputError(f"There is no setting {name!r}. {suggestion(name, self.get_params())}")
+            setattr(self, name, value)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        # Only scikit-learn calls this, so it is there to import.
+        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+
+        if self.is_classifier:
+            return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+
+    def _repr_markdown_(self) -> str | None:
+        if not hasattr(self, "fit_"):
+            return None
+        from nnlab.display.portrait import portrait
+
+        outputs = [self.target_name_]
+        if self.is_classifier:
+            labels = [self.positive_] if len(self.classes_) == 2 else self.classes_
+            outputs = [f"{self.target_name_} = {label}" for label in labels]
+        state = f"Converged after {self.n_iter_:,} steps." if self.converged_ else self.shortfall()
+        return portrait(self.fit_, self.encoder_.input_names, outputs, f"{self!r}. {state}")
+
+
+class Regressor(Estimator):
+    is_classifier = False
+
+    def _targets(self, y: Any) -> Array:
+        if y.isna().any():
+            raise InputError("y has missing values. Drop those rows.")
+        return Feature(y.name).encode(y)
+
+    def predict(self, X: Any) -> Array:
+        return self._outputs(X)[:, 0]
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return R²."""
+        observed = np.ravel(y)
+        missed, total = np.square(observed - self.predict(X)).mean(), np.var(observed)
+        return float(1 - missed / total) if total else float(missed == 0)
+
+
+class Classifier(Estimator):
+    is_classifier = True
+    many_classes: ClassVar[bool] = False
+
+    def _targets(self, y: Any) -> Array:
+        feature = Feature.learn(y.name, y.astype(object).infer_objects())
+        if feature.levels is None or pd.api.types.is_bool_dtype(y):
+            classes, codes = np.unique(y.to_numpy(), return_inverse=True)
+        else:
+            classes, order = np.unique(feature.levels, return_inverse=True)
+            classes, codes = classes.astype(object), order[feature.codes(y)]
+        if len(classes) < 2:
+            raise InputError(f"{y.name} has only one class, {classes.tolist()[0]!r}. A classifier needs two.")
+        if len(classes) > 2 and not self.many_classes:
+            raise InputError(f"{y.name} has {len(classes):,} classes, but {type(self).__name__} takes two.")
+        if len(classes) > 200 or (len(classes) > 2 and classes.dtype.kind == "f" and np.any(classes % 1)):
+            raise InputError(
+                f"{y.name} has {len(classes):,} different values. For numbers, use MLPRegressor."
+            )
+        self.classes_, self.positive_ = classes, classes.tolist()[-1]
+        indicators: Array = codes[:, None] == (np.arange(len(classes)) if len(classes) > 2 else 1)
+        return indicators.astype(float)
+
+    def _by_class(self, positive: Array, negative: Array) -> Array:
+        flipped = self.positive_ == self.classes_[0]
+        return np.column_stack([positive, negative] if flipped else [negative, positive])
+
+    def predict(self, X: Any) -> Array:
+        """Return a label for each row, or None for an incomplete one."""
+        outputs = self._outputs(X)
+        if outputs.shape[1] == 1:
+            is_positive = outputs > self.fit_.cutoff
+            chosen = self._by_class(is_positive, ~is_positive).argmax(axis=1)
+        else:
+            chosen = outputs.argmax(axis=1)
+        labels: Array = self.classes_[chosen]
+        incomplete = np.isnan(outputs[:, 0])
+        return np.where(incomplete, np.array(None), labels) if incomplete.any() else labels
+
+    def score(self, X: Any, y: Any) -> float:
+        """Return the accuracy."""
+        predicted, observed = self.predict(X), np.ravel(y)
+        if self.classes_.dtype != object:
+            return float(np.mean(predicted == observed))
+        labels = Feature(self.target_name_, self.classes_.tolist())
+        return float(np.mean(labels.codes(predicted) == labels.codes(observed)))
+
+
+class ProbabilityClassifier(Classifier):
+    def predict_proba(self, X: Any) -> Array:
+        """Return (rows, classes), in the order of `classes_`."""
+        outputs = self._outputs(X)
+        return self._by_class(outputs, 1 - outputs) if outputs.shape[1] == 1 else outputs

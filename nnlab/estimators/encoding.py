@@ -1,0 +1,140 @@
+"""From a user's columns to a matrix of numbers, the same way at fitting and at prediction."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from nnlab import limits
+from nnlab.errors import InputError, quoted
+from nnlab.models.examples import Array
+from nnlab.names import as_text, find, fold
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Numbers, with the range seen in training, or text, with its levels.
+
+    Each level after the first gets a column of 0 and 1.
+    """
+
+    name: str
+    levels: list[str] | None = None
+    low: float = 0.0
+    high: float = 1.0
+
+    @classmethod
+    def learn(cls, name: str, values: Any) -> Self:
+        if values.isna().any():
+            raise InputError(f"The column {name!r} has missing values. Drop those rows or fill them in.")
+        if pd.api.types.is_datetime64_any_dtype(values):
+            raise InputError(
+                f"The column {name!r} holds dates. Leave it out, or turn it into a number of days."
+            )
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            return cls(name, spellings(pd.Series(values.cat.categories)))
+        if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
+            return cls(name, spellings(values))
+        return cls(name, None, float(values.min()), float(values.max()))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [self.name] if self.levels is None else [f"{self.name} = {level}" for level in self.levels[1:]]
+
+    def codes(self, values: Any) -> Array:
+        """Return each value's level: -1 where it is missing, and -2 where it was not seen in training."""
+        assert self.levels is not None
+        known = {fold(level): at for at, level in enumerate(self.levels)}
+        known |= {level: at for at, level in enumerate(self.levels)}
+        positions, distinct = pd.factorize(values)
+        found = [known.get(text, known.get(fold(text), -2)) for text in map(as_text, distinct)]
+        codes: Array = np.array([*found, -1])[positions]
+        return codes
+
+    def encode(self, values: Any) -> Array:
+        """Return (rows, inputs), with NaN where the value is missing."""
+        if self.levels is None:
+            try:
+                numbers: Array = values.to_numpy(float, na_value=np.nan)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"The column {self.name!r} must hold numbers: {error}.") from None
+            if np.any(np.abs(numbers) > 1e150):
+                raise InputError(f"The column {self.name!r} has infinite values, or values beyond 1e150.")
+            return numbers[:, None]
+        codes = self.codes(values)[:, None]
+        if np.any(codes == -2):
+            unseen = quoted(values[codes[:, 0] == -2].unique())
+            raise InputError(
+                f"The column {self.name!r} has {unseen}; training saw only {quoted(self.levels)}."
+            )
+        return np.where(codes == -1, np.nan, codes == np.arange(1, len(self.levels)))
+
+
+def spellings(values: Any) -> list[str]:
+    """Return the sorted labels. Those that differ in case or spacing alone take their commonest spelling."""
+    counts: Counter[str] = Counter()
+    for value, count in values.value_counts(sort=False).items():
+        counts[as_text(value)] += count
+    commonest = {fold(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    # If case is all that tells the labels apart, as with alleles a and A, it must be meant.
+    return sorted(counts if len(commonest) == 1 else commonest.values(), key=lambda text: (fold(text), text))
+
+
+def as_frame(X: Any) -> Any:
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return pd.DataFrame(X).infer_objects()
+    if np.ndim(X) not in (1, 2):
+        raise InputError("X must be a DataFrame, or a dense array with a row for each case.")
+    return pd.DataFrame(X).infer_objects()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    features: Sequence[Feature]
+    by_name: bool  # Whether the training columns had names.
+
+    @classmethod
+    def learn(cls, frame: Any) -> Self:
+        if frame.empty:
+            raise InputError("X has no rows or no columns.")
+        by_name = not isinstance(frame.columns, pd.RangeIndex)
+        names = [str(name) if by_name else f"x{name + 1}" for name in frame.columns]
+        if len(set(names)) < len(names):
+            raise InputError("Two columns of X have the same name.")
+        encoder = cls([Feature.learn(name, frame.iloc[:, at]) for at, name in enumerate(names)], by_name)
+        if not encoder.input_names:
+            raise InputError(f"Nothing varies in {quoted(names)}, so there is nothing to learn from.")
+        limits.check_shape(len(frame), len(encoder.input_names), "once text is encoded")
+        return encoder
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.input_names]
+
+    @property
+    def slices(self) -> list[slice]:
+        """Where each feature's inputs lie."""
+        widths = (len(feature.input_names) for feature in self.features)
+        return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+
+    def encode(self, frame: Any) -> Array:
+        positions: Sequence[int] = range(len(self.features))
+        if self.by_name and not isinstance(frame.columns, pd.RangeIndex):
+            present = [str(name) for name in frame.columns]
+            positions = [find(name, present) for name in self.names]
+        elif frame.shape[1] != len(self.features):
+            raise InputError(
+                f"X has {frame.shape[1]} columns, but the model was fitted on {len(self.features)}."
+            )
+        X = np.empty((len(frame), len(self.input_names)))
+        for feature, position, columns in zip(self.features, positions, self.slices, strict=True):
+            X[:, columns] = feature.encode(frame.iloc[:, position])
+        return X

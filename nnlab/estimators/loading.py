@@ -1,0 +1,48 @@
+"""Reading a model file back. It holds data only, and no code is run."""
+
+import json
+import os
+from pathlib import Path
+
+from nnlab import limits
+from nnlab.errors import InputError
+from nnlab.estimators import model_file
+from nnlab.estimators.base import Estimator
+from nnlab.estimators.classroom import LabNetwork, LabPerceptron
+from nnlab.estimators.linear import LogisticRegression, Majority, Mean, Perceptron, Ridge
+from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
+
+KINDS: dict[str, type[Estimator]] = {
+    "LabNetwork": LabNetwork,
+    "LabPerceptron": LabPerceptron,
+    "LogisticRegression": LogisticRegression,
+    "MLPClassifier": MLPClassifier,
+    "MLPRegressor": MLPRegressor,
+    "Majority": Majority,
+    "Mean": Mean,
+    "Perceptron": Perceptron,
+    "Ridge": Ridge,
+}
+
+
+def load_model(path: str | os.PathLike[str]) -> Estimator:
+    """Return the estimator that `save` or a lab wrote, ready to predict."""
+    file = Path(path).expanduser()
+    try:
+        limits.check(file.stat().st_size, limits.FILE_BYTES, f"bytes in {file.name}")
+        document = json.loads(file.read_bytes())
+        if document["format"] > model_file.FORMAT:
+            raise InputError(f"{file.name} has format {document['format']}, which needs a newer nnlab.")
+        model = KINDS[document["model"]](**document["settings"])
+        learnt = model_file.unpack(document)
+        if model.is_classifier != ("classes_" in learnt):
+            raise ValueError("the target does not match the model")
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{file.name} is not a model file ({cause}). A lab's ends in .model.json.") from None
+    vars(model).update(learnt)
+    return model

@@ -1,0 +1,75 @@
+"""Multilayer perceptrons that are right with no arguments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nnlab import limits, rules
+from nnlab.estimators.base import Estimator, ProbabilityClassifier, Regressor
+from nnlab.evaluation.splits import leakproof_groups
+from nnlab.evaluation.tuning import choose_decays
+from nnlab.models import functions
+from nnlab.models.examples import Array, Examples
+from nnlab.models.fit import Fit
+from nnlab.models.restarts import OPTIMISERS, Recipe, best_fits
+
+LAYERS = rules.several(rules.whole(1, limits.HIDDEN_UNITS), 10, distinct=False)
+
+
+def default_units(rows: int, outputs: int) -> int:
+    """Weight decay reins a network in, so it may have as many units as the rows can support."""
+    units = 6 if rows < 500 else 16 if rows < 2000 else 32
+    return min(max(units, 6 * outputs), 64)
+
+
+@dataclass(eq=False)
+class MLP(Estimator):
+    """Settings of both networks.
+
+    hidden: units, or a list of them for several layers. None chooses by the number of rows.
+    activation: "tanh", "logistic" or "relu".
+    weight_decay: λ in loss + ½ λ Σ w², the loss summed over rows. None chooses by cross-validation.
+    optimiser: "lm" (Levenberg-Marquardt), "lbfgs", "rprop+" or "gd". "auto" takes "lm" while the network is small.
+    restarts: how many random starts compete on the penalised training loss.
+    """
+
+    hidden: Any = None
+    activation: str = "tanh"
+    weight_decay: float | None = None
+    optimiser: str = "auto"
+    restarts: int = 3
+    max_steps: int = 1000
+    seed: int = 0
+    advice = "Raise max_steps or weight_decay."
+
+    def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
+        units = default_units(max(map(len, trainings)), examples.Y.shape[1])
+        recipe = Recipe(
+            tuple(LAYERS.check("hidden", units if self.hidden is None else self.hidden)),
+            rules.choice(functions.SLOPES).check("activation", self.activation),
+            rules.choice(OPTIMISERS).check("optimiser", self.optimiser),
+            rules.whole(1, limits.RESTARTS).check("restarts", self.restarts),
+            rules.whole(1, 10**8).check("max_steps", self.max_steps),
+            rules.SEED.check("seed", self.seed),
+        )
+        decay = rules.optional(rules.NON_NEGATIVE).check("weight_decay", self.weight_decay)
+        decays = choose_decays(recipe, examples, trainings) if decay is None else decay
+        return best_fits(recipe, examples, [examples.sample(rows) for rows in trainings], decays)
+
+    def _groups(self, inputs: Array, groups: Array | None) -> Array:
+        return leakproof_groups(inputs, groups)
+
+    @property
+    def weight_decay_(self) -> float:
+        """The weight decay in use, chosen or given."""
+        return self.fit_.decay
+
+
+class MLPRegressor(MLP, Regressor):
+    """A network for a numeric target. It standardises inputs and target. See `MLP` for the settings."""
+
+
+class MLPClassifier(MLP, ProbabilityClassifier):
+    """A network for two or more classes. It standardises its inputs. See `MLP` for the settings."""
+
+    many_classes = True

@@ -1,0 +1,50 @@
+"""What a fitted model relies on. A feature is a slice of the inputs: one column, or its indicators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnlab.evaluation.study import Study, score
+from nnlab.models.examples import Array
+from nnlab.models.fit import Fit
+
+SPLITS, ROWS = 10, 1000
+
+
+def permutation_importance(study: Study, model: str, features: Sequence[slice], seed: int) -> Array:
+    """Return, as (splits, features), how much the test score worsens when one feature is shuffled.
+
+    Breiman (2001), Machine Learning 45, 5-32.
+    """
+    rng = np.random.default_rng(seed)
+    losses = []
+    for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:SPLITS]:
+        # With a rare class every row counts, so only other tables are thinned.
+        rows = split.test if study.metric == "auc" else rng.permutation(split.test)[:ROWS]
+        X, y = study.examples.X[rows], study.examples.y[rows]
+        scores = [score(study.metric, fit, y, fit.scores(X))]
+        for columns in features:
+            intact = X[:, columns].copy()
+            X[:, columns] = rng.permutation(intact)
+            scores.append(score(study.metric, fit, y, fit.scores(X)))
+            X[:, columns] = intact
+        losses.append(np.subtract(scores[1:], scores[0]))
+    return np.array(losses) * (-1 if study.metric == "auc" else 1)
+
+
+def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:
+    """Return the mean output with the feature set to each row of `settings` and the others as observed.
+
+    This is the partial dependence of Friedman (2001), Annals of Statistics 29, 1189-1232.
+    """
+    rows = X[:: 1 + len(X) // 200]
+    varied = np.repeat(rows[None], len(settings), axis=0)
+    varied[:, :, columns] = settings[:, None]
+    means: Array = fit.scores(varied.reshape(-1, X.shape[1])).reshape(len(settings), -1).mean(axis=1)
+    return means
+
+
+def unit_contributions(fit: Fit, X: Array) -> Array:
+    """Return, as (units, rows), what each unit of the last hidden layer adds to a regression's output."""
+    added: Array = fit.layers[-1][0, 1:, None] * fit.forward(X).values[-2][0] * fit.scale_y.spread[0]
+    return added

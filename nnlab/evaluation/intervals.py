@@ -1,0 +1,28 @@
+"""95% intervals."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float]:
+    """The score interval for a proportion. Wilson (1927), JASA 22, 209-212."""
+    z = NormalDist().inv_cdf(0.975)
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    margin = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5 / (trials + z**2)
+    return max(centre - margin, 0.0), min(centre + margin, 1.0)
+
+
+def corrected(values: Array, test_to_train: float) -> tuple[float, float, float]:
+    """Return the mean over overlapping splits, with the ends of its interval.
+
+    Splits share rows, so the variance of the mean is (1/J + test rows / training rows) s², not s²/J.
+    Nadeau and Bengio (2003), Machine Learning 52, 239-281.
+    """
+    from scipy.special import stdtrit
+
+    variance = (1 / len(values) + test_to_train) * np.var(values, ddof=1)
+    mean, margin = float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
+    return mean, mean - margin, mean + margin

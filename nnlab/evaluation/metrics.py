@@ -1,0 +1,52 @@
+"""Scores of predictions. Classes are 0 and 1."""
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+
+def confusion(y: Array, predicted: Array) -> Array:
+    """Return [[TN, FP], [FN, TP]]: rows are actual, columns predicted."""
+    return np.bincount((2 * y + predicted).astype(int), minlength=4).reshape(2, 2)
+
+
+def error_rate(matrix: Array) -> float:
+    return float((matrix[0, 1] + matrix[1, 0]) / matrix.sum())
+
+
+def rmse(y: Array, predicted: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(y - predicted))))
+
+
+def auc(y: Array, scores: Array) -> float:
+    """The chance that a positive row outscores a negative one, ties counting half; ½ with one class.
+
+    Hanley and McNeil (1982), Radiology 143, 29-36.
+    """
+    negatives, positives = np.sort(scores[y == 0]), scores[y == 1]
+    if not len(negatives) or not len(positives):
+        return 0.5
+    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return float(beaten.mean() / (2 * len(negatives)))
+
+
+def roc(y: Array, scores: Array) -> tuple[Array, Array]:
+    """Return the false and true positive rates at each threshold, from (0, 0) to (1, 1)."""
+    _, rank = np.unique(-scores, return_inverse=True)
+    false, true = (np.append(0, np.bincount(rank, y == label).cumsum()) for label in (0, 1))
+    return false / max(false[-1], 1), true / max(true[-1], 1)
+
+
+def calibration(y: Array, probabilities: Array, bins: int = 8) -> tuple[Array, Array, Array]:
+    """Return the mean probability, the share of positives and the rows in each bin that has any.
+
+    DeGroot and Fienberg (1983), The Statistician 32, 12-22.
+    """
+    position = np.minimum(probabilities * bins / max(probabilities.max(), 1e-12), bins - 1).astype(int)
+    rows = np.bincount(position)
+    used = rows > 0
+    return (
+        np.bincount(position, probabilities)[used] / rows[used],
+        np.bincount(position, y)[used] / rows[used],
+        rows[used],
+    )

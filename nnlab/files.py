@@ -1,0 +1,97 @@
+"""Writing files so that nothing is lost, and CSV so that text stays text."""
+
+import csv
+import hashlib
+import io
+import re
+import secrets
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from nnlab.errors import InputError
+
+SIGNED_NUMBER = re.compile(r"[-+][\d.,' ]*([eE][-+]?\d+)?%?|-+")
+
+
+def publish(contents: Mapping[Path, bytes | None]) -> None:
+    """Replace these files in order, all or none. None removes a file.
+
+    Each is written in full beside its place first, so a reader never sees part of one.
+    """
+    token = secrets.token_hex(4)
+    staged = {path: path.with_name(f".nnlab-{token}-{number}.tmp") for number, path in enumerate(contents)}
+    replaced: list[tuple[Path, bytes | None]] = []
+
+    def stage(path: Path, content: bytes | None) -> None:
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path].write_bytes(content)
+
+    def swap(path: Path, content: bytes | None) -> None:
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            staged[path].replace(path)
+
+    try:
+        earlier = {}
+        for path, content in contents.items():
+            earlier[path] = path.read_bytes() if path.is_file() else None
+            stage(path, content)
+        for path, content in contents.items():
+            swap(path, content)
+            replaced.append((path, earlier[path]))
+    except BaseException as error:
+        for done, content in replaced:
+            stage(done, content)
+            swap(done, content)
+        if isinstance(error, OSError):
+            hint = " If another program has it open, close it there." * isinstance(error, PermissionError)
+            raise InputError(f"Cannot write {path}: {error.strerror}.{hint}") from None
+        raise
+    finally:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def folder_lock(folder: Path) -> AbstractContextManager[Any]:
+    """Keep runs that share an output folder from interleaving their files."""
+    from filelock import FileLock
+
+    return FileLock(Path(tempfile.gettempdir()) / f"nnlab-{digest(bytes(folder.resolve()))[:16]}.lock")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    sources = [source for source in inputs if source.exists()]
+    for output in outputs:
+        if output.exists() and any(output.samefile(source) for source in sources):
+            raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
+
+
+def as_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    start = text.lstrip()
+    return (
+        f"'{text}"
+        if start.startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(start.rstrip())
+        else text
+    )
+
+
+def csv_text(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=separator).writerows(map(as_cell, row) for row in rows)
+    return buffer.getvalue()
+
+
+def csv_bytes(text: str) -> bytes:
+    """Excel needs a byte-order mark to read anything beyond ASCII as UTF-8."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

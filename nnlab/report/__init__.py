@@ -1,0 +1,1 @@
+"""Running notebooks and rendering them. Nothing here knows what they compute, or imports NumPy."""

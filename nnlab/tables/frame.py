@@ -1,0 +1,137 @@
+"""Giving a sheet's columns their types."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnlab import rules
+from nnlab.errors import InputError
+from nnlab.names import fold
+from nnlab.tables import numbers
+from nnlab.tables.cells import MISSING, is_blank, is_number
+from nnlab.tables.layout import Sheet, read_sheet
+
+# The decimal mark is looked for in this many cells of a column before all of them are searched.
+GLANCE = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: Any
+    faults: dict[str, str]  # Why a column cannot be read. It only matters if the column is used.
+    notes: list[str]
+
+
+def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, sheet: str | None = None) -> Any:
+    """Read a CSV, TSV, .xlsx or .xls file into a DataFrame, or raise InputError with the cause.
+
+    `decimal` ("." or ",") settles a file in which 1,234 could mean two things.
+    """
+    decimal = rules.optional(rules.choice(".,")).check("decimal", decimal)
+    table = Typist(read_sheet(Path(path).expanduser(), sheet), decimal).table()
+    for fault in table.faults.values():
+        raise InputError(fault)
+    return table.frame
+
+
+class Typist:
+    def __init__(self, sheet: Sheet, decimal: str | None = None) -> None:
+        self.sheet, self.decimal = sheet, decimal
+
+    def table(self) -> Table:
+        columns, faults = {}, {}
+        for position, name in enumerate(self.sheet.names):
+            cells = self.sheet.columns[position]
+            try:
+                columns[name] = self.numbers(position) if holds_numbers(cells) else labels(cells)
+            except InputError as error:
+                columns[name], faults[name] = labels(cells), str(error)
+        return Table(pd.DataFrame(columns), faults, self.sheet.notes)
+
+    @cached_property
+    def file_marks(self) -> set[str]:
+        return {mark for cells in self.sheet.columns for mark in _proven(cells)}
+
+    def numbers(self, position: int) -> Any:
+        cells = self.sheet.columns[position]
+        mark = self.decimal or self._mark(position)
+        values = numbers.plain(cells, mark)
+        if values is None:
+            readings = {cell: numbers.read_number(cell, mark) for cell in dict.fromkeys(cells)}
+            for cell, value in readings.items():
+                if value is None:
+                    remedy = (
+                        "Use one decimal mark throughout."
+                        if is_number(cell)
+                        else "Correct it or empty the cell."
+                    )
+                    raise self._fault(position, cell, f"is not a number like the others. {remedy}")
+            if any("%" in cell for cell in readings):
+                for cell in readings:
+                    if "%" not in cell and readings[cell] and not is_blank(cell):
+                        raise self._fault(position, cell, "has no % sign, unlike others. Write all one way.")
+            values = np.fromiter(map(readings.__getitem__, cells), float, len(cells))
+        whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
+        return values.astype(np.int64) if whole else values
+
+    def _mark(self, position: int) -> str:
+        cells = self.sheet.columns[position]
+        if own := _proven(cells):
+            return max(own, key=lambda mark: ("".join(cells).count(mark), mark))
+        text = "".join(cells)
+        # Most files mean a point by a point. Those with semicolons may mean thousands.
+        if "," not in text and (
+            "." not in text or (self.sheet.separator != ";" and "," not in self.file_marks)
+        ):
+            return "."
+        if len(self.file_marks) == 1 and self.sheet.separator is not None:
+            return next(iter(self.file_marks))
+        if self.sheet.separator is None and "," not in text:
+            return "."
+        for cell in cells:
+            if ("," in cell or "." in cell) and is_number(cell):
+                remedy = "Save the column without thousands separators, or with another number of decimals."
+                raise self._fault(
+                    position, cell, f"could have a decimal mark or a thousands separator. {remedy}"
+                )
+        return "."
+
+    def _fault(self, position: int, cell: str, problem: str) -> InputError:
+        line = self.sheet.lines[self.sheet.columns[position].index(cell)]
+        where = f"{self.sheet.name}, line {line}, column {self.sheet.names[position]!r}"
+        return InputError(f"{where}: {cell.strip()[:60]!r} {problem}")
+
+
+def _proven(cells: Sequence[str]) -> set[str]:
+    if marks := numbers.proven_marks(cells[:GLANCE]):
+        return marks
+    text = "".join(cells)
+    return numbers.proven_marks(set(cells)) if "." in text or "," in text else set()
+
+
+def holds_numbers(cells: Sequence[str]) -> bool:
+    """Whether numbers outnumber words, in cells from all over the column."""
+    spread = cells[:: 1 + len(cells) // 100]
+    counts = Counter(cell.strip() for cell in (spread if not all(map(is_blank, spread)) else cells))
+    found = {cell: is_number(cell) for cell in counts if not is_blank(cell)}
+    if len(found) == 2 and sum(found.values()) == 1 and min(counts[cell] for cell in found) > 1:
+        return False  # Two labels, such as 0 and "1+".
+    return sum(counts[cell] if number else -counts[cell] for cell, number in found.items()) >= 0 and (
+        bool(found) or len(counts.keys() - {""}) < 2 or all(cell.lower() in MISSING for cell in counts)
+    )
+
+
+def labels(cells: Sequence[str]) -> Any:
+    """Tidy a column of text. A dash means "missing", unless it is the opposite of a plus."""
+    tidy = {cell: " ".join(unicodedata.normalize("NFC", cell).split()) for cell in set(cells)}
+    missing = MISSING if "+" in tidy.values() else MISSING | {"-", "--", "–", "—", "."}
+    values = {cell: None if fold(text) in missing else text for cell, text in tidy.items()}
+    return pd.Series(list(map(values.__getitem__, cells)))

@@ -1,0 +1,3 @@
+# The original lab scaled before it split.
+scale_on: all
+positive: M

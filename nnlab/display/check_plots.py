@@ -5,7 +5,6 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from nnlab.display.figure import BLUE, DASHES, GREY, INK, MODEL_COLOURS, RED, legend, panel, styled, wrapped
 from nnlab.display.plots import logarithmic
@@ -24,7 +23,7 @@ def plot_paired(
     positions = np.arange(len(scores))
     broken = np.vstack([table, np.full(table.shape[1], np.nan)]).T.ravel()  # One path is quicker than many.
     ax.plot(np.tile([*positions, np.nan], table.shape[1]), broken, color="#CCCCCC", linewidth=0.5)
-    for position, (model, (mean, low, high)) in enumerate(means.items()):
+    for position, (model, interval) in enumerate(means.items()):
         colour = MODEL_COLOURS.get(model, GREY)
         ax.plot(
             np.full(table.shape[1], position),
@@ -34,7 +33,7 @@ def plot_paired(
             alpha=0.5,
             markeredgewidth=0,
         )
-        ax.plot([position + 0.17] * 3, [low, mean, high], color=INK, marker="D", markevery=[1], linewidth=1.3)
+        _mark_mean(ax, position, interval)
     ax.set_xticks(positions, list(scores))
     description = f"{ylabel} of {', '.join(scores)} on each split, with means and intervals"
     ax.set(xlim=(-0.3, len(scores) - 0.55), ylabel=wrapped(ylabel, 28), label=description)
@@ -42,26 +41,26 @@ def plot_paired(
 
 
 @styled
-def plot_differences(differences: Mapping[str, Interval], xlabel: str, ax: Axes | None = None) -> Axes:
-    """Mean differences with their intervals, against a line at zero."""
-    ax = panel(ax, 2.0, 2.2)
-    ax.axvline(0, color=GREY, linewidth=1)
-    for position, (mean, low, high) in enumerate(differences.values()):
-        face = "white" if low <= 0 <= high else INK
-        ax.plot(
-            [low, mean, high],
-            [position] * 3,
-            "D-",
-            color=INK,
-            markevery=[1],
-            markerfacecolor=face,
-            markersize=4.5,
-        )
-    ax.set_yticks(range(len(differences)), [label.replace(" − ", "\n− ") for label in differences])
-    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    description = f"{xlabel}, with 95% intervals: {', '.join(differences)}"
-    ax.set(ylim=(len(differences) - 0.5, -0.5), xlabel=wrapped(xlabel, 28), label=description)
+def plot_differences(
+    differences: Mapping[str, Array], means: Mapping[str, Interval], ylabel: str, ax: Axes | None = None
+) -> Axes:
+    """Each split's difference, and their mean with its interval, against a line at zero."""
+    ax = panel(ax, 0.6 + 0.8 * len(means), 2.2)
+    ax.axhline(0, color=GREY, linewidth=1)
+    for position, (title, interval) in enumerate(means.items()):
+        values = differences[title][:100]
+        spread = np.linspace(-0.25, 0.05, len(values))
+        ax.plot(position + spread, values, "o", color="#666666", alpha=0.5, markeredgewidth=0)
+        _mark_mean(ax, position, interval)
+    ax.set_xticks(range(len(means)), [title.replace(" − ", "\n− ") for title in means])
+    description = f"{ylabel} on each split, with the mean and its 95% interval: {', '.join(means)}"
+    ax.set(xlim=(-0.5, len(means) - 0.5), ylabel=wrapped(ylabel, 34), label=description)
     return ax
+
+
+def _mark_mean(ax: Axes, position: int, interval: Interval) -> None:
+    mean, low, high = interval
+    ax.plot([position + 0.2] * 3, [low, mean, high], color=INK, marker="D", markevery=[1], linewidth=1.3)
 
 
 @styled

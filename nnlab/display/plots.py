@@ -19,6 +19,14 @@ LEANING = LinearSegmentedColormap.from_list("leaning", ["#B5D6EA", "white", "#F5
 LONGEST_LINE = 500
 
 
+def _lines(ax: Axes, curves: Mapping[str, tuple[Array, Array]]) -> list[Line2D]:
+    """Draw each curve in its own dash. A model keeps its colour from figure to figure."""
+    return [
+        ax.plot(*curve, linestyle=dash, color=look.MODEL_COLOURS.get(title))[0]
+        for (title, curve), dash in zip(curves.items(), cycle(look.DASHES))
+    ]
+
+
 def logarithmic(ax: Axes, values: Array) -> None:
     """Use a logarithmic y axis where the values span more than a factor of 30."""
     if values.min() > 0 and values.max() > 30 * values.min():
@@ -72,9 +80,7 @@ def plot_points(
         ends = np.array([x[shown].min(), x[shown].max()])
         ax.plot(ends, slope * ends, color=GREY, linewidth=1, zorder=0)
     if curves:
-        lines = [
-            ax.plot(*curve, linestyle=dash)[0] for curve, dash in zip(curves.values(), cycle(look.DASHES))
-        ]
+        lines = _lines(ax, curves)
         if len(curves) > 1:
             legend(ax, lines, list(curves))
     extra = f", with {' and '.join(curves)}" if curves else ""
@@ -125,7 +131,7 @@ def plot_curves(
 ) -> Axes:
     """Named curves over one axis. With `total`, the last is drawn in black."""
     ax = panel(ax, look.WIDE if total else HALF, 2.4 if total else 1.6)
-    lines = [ax.plot(x, y, linestyle=dash)[0] for y, dash in zip(curves.values(), cycle(look.DASHES))]
+    lines = _lines(ax, {title: (x, y) for title, y in curves.items()})
     if total:
         lines[-1].set(color=INK, linestyle="-", linewidth=2.4)
     if len(lines) > 1:
@@ -190,7 +196,7 @@ def plot_boundary(
     for (title, surface), dash in zip(surfaces.items(), (":", "--", "-")[-len(surfaces) :], strict=True):
         if surface.min() < 0.5 < surface.max():
             ax.contour(*grid, surface, [0.5], colors=INK, linestyles=[dash], linewidths=1.3)
-            handles.append(Line2D([], [], color=INK, linestyle=dash, linewidth=1.3))
+            handles += ax.plot([], [], color=INK, linestyle=dash, linewidth=1.3)
             labels.append(title)
     legend(ax, handles, labels, 2)
     description = (

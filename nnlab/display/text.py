@@ -52,6 +52,11 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     return f"{sign}{mantissa}e{int(exponent)}".replace("-", MINUS)
 
 
+def measured(value: float) -> str:
+    """Write a value from the table itself, with no more decimals than it has."""
+    return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", number(value, 4))
+
+
 def percent(share: float) -> str:
     return f"{share:.1%}"
 

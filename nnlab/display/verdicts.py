@@ -6,7 +6,7 @@ from nnlab.evaluation.study import Verdict
 MODELS = {
     "majority": "the majority baseline",
     "mean": "the mean baseline",
-    "ridge": "the linear model (ridge)",
+    "ridge": "the penalised linear model",
     "mlp": "the well-trained network",
     "lab_mlp": "the lab's network",
     "perceptron": "the perceptron",

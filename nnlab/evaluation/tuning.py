@@ -23,6 +23,8 @@ ENOUGH_HELD_OUT = 600
 def choose_decays(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) -> Array:
     """Weaken the decay until the held-out loss clearly rises. Returns one decay for each training set."""
     trial = replace(recipe, restarts=1, tolerance=10 * recipe.tolerance, max_steps=min(recipe.max_steps, 200))
+    if recipe.optimiser == "auto" and examples.is_classification:
+        trial = replace(trial, optimiser="lbfgs")  # Classes need no fine fit to rank the decays.
     folds = [_trial_folds(examples, rows, recipe) for rows in trainings]
     chosen, lowest = np.full(len(trainings), DECAYS[0]), np.full(len(trainings), np.inf)
     active = np.arange(len(trainings))

@@ -162,7 +162,7 @@ def chosen_curve(problem: Problem, study: Study, fit: Fit) -> Captioned:
     size = nodes(fit.network.sizes[1])
     one_input = len(problem.inputs) == 1
     explained = 1 - np.var(problem.examples.y - fit.scores(problem.examples.X)) / np.var(problem.examples.y)
-    fits = {f"network, {size}": fit, "linear model": study.fits["ridge"][0]}
+    fits = {"mlp": fit, "ridge": study.fits["ridge"][0]}
     return figure(
         fitted_curve(problem, fits, WIDE),
         point=f"The chosen network, with {size}, accounts for {percent(explained)} of the variance in {name(problem.target)}.",

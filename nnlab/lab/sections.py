@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from nnlab.display import check_plots, plots, verdicts
 from nnlab.display.figure import HALF, WIDE, figure, thinning_note
-from nnlab.display.text import Blocks, Prose, bullets, count, name, names, number, percent, prose, table
+from nnlab.display.text import Blocks, Prose, bullets, count, measured, name, names, number, percent, prose, table
 from nnlab.display.verdicts import METRICS, MODELS, capital
 from nnlab.evaluation import explanation
 from nnlab.evaluation.study import FEWEST_CASES, Study, Verdict
@@ -45,21 +45,21 @@ def data(problem: Problem, origin: str) -> Blocks:
         )
         reading = f"Each outline is one class of the target.{which} The outermost bars include the most extreme values."
     else:
-        task = f" to predict {name(problem.target)}, which runs from {number(y.min())} to {number(y.max())}."
+        task = f" to predict {name(problem.target)}, which runs from {measured(y.min())} to {measured(y.max())}."
         width = WIDE if len(shown) == 1 else HALF
         panels = [
             plots.plot_points(X[:, at], y, problem.inputs[at], problem.target, width=width) for at in shown
         ]
         correlation = number(np.corrcoef(X[:, shown[0]], y)[0, 1], 2)
-        point = f"A straight line in {strongest} has a correlation of {correlation} with the target."
+        point = f"{strongest} has a linear correlation of {correlation} with the target."
         reading = f"Each point is a row.{which}{thinning_note(len(y))}"
 
     rows = np.sort(problem.strongest_inputs[:MOST_ROWS])
     statistics = {
         "Mean": X.mean(axis=0),
         "SD": X.std(axis=0, ddof=1),
-        "Least": X.min(axis=0),
-        "Greatest": X.max(axis=0),
+        "Least": np.array([measured(value) for value in X.min(axis=0)]),
+        "Greatest": np.array([measured(value) for value in X.max(axis=0)]),
     }
     caption = f"The {len(rows)} of {X.shape[1]} inputs that are most correlated with the target."
     summary = table(
@@ -135,15 +135,18 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
     label = {"error": "Test error (%)", "auc": "Test AUC", "rmse": f"Test RMSE of {problem.target}"}[metric]
     scores = {model: factor * study.scores(model) for model in models}
     means = {model: factor * np.array(study.interval(model)) for model in models}
-    gaps = {f"{v.model} − {v.against}": factor * np.array([v.difference, v.low, v.high]) for v in found}
+    # Gaps to the baseline are plain from the first panel, and would dwarf the close contests.
+    contests = {f"{v.model} − {v.against}": v for v in found if v.against != models[0]}
+    gaps = {title: scores[v.model] - scores[v.against] for title, v in contests.items()}
+    ends = {title: factor * np.array([v.difference, v.low, v.high]) for title, v in contests.items()}
     picture = figure(
         check_plots.plot_paired(scores, means, label),
         check_plots.plot_differences(
-            gaps, f"Difference in {METRICS[metric]}" + " (points)" * (metric == "error")
+            gaps, ends, f"Difference in {METRICS[metric]}" + " (points)" * (metric == "error")
         ),
         point=lowest_error(study),
         reading="In the first panel a grey line joins the scores on one split, and black marks each mean with its "
-        "interval. The second shows the paired differences: an interval that crosses zero names no winner.",
+        "interval. The second shows the differences split by split: an interval that crosses zero names no winner.",
         key=key,
     )
     caption = f"Scores on the held-out rows of {len(study.splits)} splits."
@@ -244,7 +247,7 @@ def span(values: Array, points: int = 50, margin: float = 0.0) -> Array:
 def observed_range(problem: Problem) -> Prose:
     numeric = [feature for feature in problem.encoder.features if not feature.levels]
     ranges = "; ".join(
-        f"{name(f.name)} from {number(f.low)} to {number(f.high)}" for f in numeric[:MOST_PANELS]
+        f"{name(f.name)} from {measured(f.low)} to {measured(f.high)}" for f in numeric[:MOST_PANELS]
     )
     others = f", and likewise for {names((f.name for f in numeric[MOST_PANELS:]), 2)}" * (
         len(numeric) > MOST_PANELS

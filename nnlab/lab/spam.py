@@ -127,7 +127,8 @@ def headline(against_ridge: Verdict) -> str:
     return {
         "better": "The perceptron beats penalised logistic regression on these data.",
         "worse": "The perceptron does not beat logistic regression once that is penalised: it does worse.",
-        "not distinguishable": "The perceptron does not beat logistic regression once that is penalised.",
+        "not distinguishable": "The perceptron does not beat logistic regression once that is penalised: "
+        "neither has a lead that these data can show.",
         "too little data": "There is too little data to say whether the perceptron beats logistic regression.",
     }[against_ridge.outcome]
 

@@ -10,6 +10,8 @@ from markupsafe import Markup
 from math_core import LatexError, LatexToMathML
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
+IMAGE_SOURCE = re.compile(r"""(<img\b[^>]*?\ssrc\s*=\s*)(["'])(.*?)\2""", re.IGNORECASE)
+
 
 class Renderer(IPythonRenderer):
     """Renders one page: it numbers the equations and figures, and collects headings and faults."""
@@ -61,6 +63,10 @@ class Renderer(IPythonRenderer):
         # The page numbers equations itself, so LaTeX's own numbering is switched off.
         name += "*" * (name in ("align", "equation", "gather", "multline"))
         return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
+
+    def _html_embed_images(self, html: str) -> str:
+        """Change image sources alone. nbconvert parses each tag by itself, and so turns <b> into <b></b>."""
+        return IMAGE_SOURCE.sub(lambda img: f'{img[1]}"{self._src_to_base64(img[3]) or img[3]}"', html)
 
     def _src_to_base64(self, src: str) -> str | None:
         """Embed an image file. Unlike nbconvert, take %20 for a space, and say when it cannot be shown."""

@@ -1,0 +1,183 @@
+"""The models against R and scikit-learn."""
+
+import subprocess
+import tempfile
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets, linear_model, neural_network
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import nnlab
+from benchmarks.timing import ROOT, Contest, Run, rscript, timed
+from nnlab import catalogue
+from nnlab.estimators.classroom import LabNetwork
+from nnlab.evaluation import tuning
+from nnlab.evaluation.metrics import rmse
+from nnlab.evaluation.splits import random_folds, stratified_splits
+from nnlab.evaluation.study import compare
+from nnlab.lab.problem import prepare
+from nnlab.models.examples import Scaler
+from nnlab.models.restarts import Recipe
+from nnlab.tables.frame import Table
+
+warnings.simplefilter("ignore")
+SIZES = [1, 2, 4, 5]
+
+
+def load(name, **columns):
+    return prepare(Table(nnlab.read_table(catalogue.locate(name)), {}, []), classify=None, **columns).examples
+
+
+def mortality():
+    examples = load("course_mortality", target="LMR", features=["Day"])
+    examples = replace(examples, X=Scaler.fit(examples.X).apply(examples.X))
+    return examples, random_folds(examples, 10, 0)
+
+
+def as_frame(examples):
+    return pd.DataFrame(examples.X).add_prefix("x").assign(y=examples.y)
+
+
+def in_r(work, examples, splits, *more) -> Run:
+    def run():
+        with tempfile.TemporaryDirectory() as folder:
+            table, tests = Path(folder, "table.csv"), Path(folder, "tests.csv")
+            as_frame(examples).to_csv(table, index=False)
+            rows = np.arange(len(examples.X))
+            pd.DataFrame([np.isin(rows, s.test) for s in splits], dtype=int).T.to_csv(tests, index=False)
+            command = [rscript(), ROOT / "benchmarks/peers.R", work, table, tests, *more]
+            return tuple(map(float, subprocess.check_output(command).split()))
+
+    return run
+
+
+def lab_fit(table, size, rep=1):
+    settings = {"act_fct": "tanh", "threshold": 0.1, "stepmax": 10**6, "seed": 7235}
+    return nnlab.r.neuralnet("y ~ x0", table, size, rep=rep, **settings).error_
+
+
+def published():
+    examples, folds = mortality()
+    table = as_frame(examples)
+    return Contest(
+        "The four published mortality fits (sum of errors)",
+        timed(lambda: sum(lab_fit(table, size) for size in SIZES)),
+        {"R neuralnet": (in_r("published", examples, folds), 2)},
+        repeats=7,
+    )
+
+
+def restarts():
+    examples, folds = mortality()
+    return Contest(
+        "200 Rprop+ restarts, 4 nodes (lowest error)",
+        timed(lambda: lab_fit(as_frame(examples), 4, rep=200)),
+        {"R neuralnet": (in_r("restarts", examples, folds), 10)},
+    )
+
+
+def search():
+    examples, folds = mortality()
+    X, y, spread = examples.X, examples.y, examples.y.std(ddof=1)
+
+    def ours():
+        recipe = Recipe((), restarts=5, max_steps=300)
+        best = [tuning.restart_errors(replace(recipe, hidden=(n,), restarts=50), examples)[0] for n in SIZES]
+        return sum(best), tuning.fold_errors(recipe, SIZES, 0.01, examples, folds).mean()
+
+    def best_of(rows, size, starts, decay):
+        nets = [
+            neural_network.MLPRegressor(
+                hidden_layer_sizes=size, activation="tanh", solver="lbfgs", alpha=decay, random_state=seed
+            ).fit(X[rows], (y[rows] - y.mean()) / spread)
+            for seed in range(starts)
+        ]
+        return min(nets, key=lambda net: net.loss_).predict(X) * spread + y.mean()
+
+    def scikit_learn():
+        training = sum(0.5 * np.square(best_of(slice(None), size, 50, 0) - y).sum() for size in SIZES)
+        errors = [rmse(y[f.test], best_of(f.train, size, 5, 0.01)[f.test]) for size in SIZES for f in folds]
+        return training, np.mean(errors)
+
+    peers = {
+        "R nnet, its default 100 iterations": (in_r("search", examples, folds, "100"), 5),
+        "R nnet, 300 iterations like ours": (in_r("search", examples, folds, "300"), 5),
+        "scikit-learn L-BFGS": (timed(scikit_learn), 10),
+    }
+    return Contest("The mortality search (sum of best errors, mean held-out RMSE)", timed(ours), peers, 5)
+
+
+def on_splits(model, examples, splits):
+    return timed(lambda: compare({"model": model}, examples, splits).scores("model", "error").mean())
+
+
+def scikit_on_splits(model, examples, splits):
+    X, y, pipeline = examples.X, examples.y, make_pipeline(StandardScaler(), model)
+    return timed(lambda: 1 - np.mean([pipeline.fit(X[s.train], y[s.train]).score(X[s.test], y[s.test]) for s in splits]))
+
+
+def descent():
+    examples = load("body")
+    splits = stratified_splits(examples, 0.8, 30, 0)
+    sgd = neural_network.MLPClassifier(
+        hidden_layer_sizes=5,
+        activation="logistic",
+        solver="sgd",
+        alpha=0,
+        batch_size=len(splits[0].train),
+        learning_rate_init=0.05,
+        momentum=0,
+        shuffle=False,
+        max_iter=5000,
+        n_iter_no_change=5000,
+        random_state=0,
+    )
+    return Contest(
+        "The sex lab's gradient descent on 30 splits (test error)",
+        on_splits(LabNetwork(), examples, splits),
+        {"scikit-learn full-batch SGD": (scikit_on_splits(sgd, examples, splits), 5)},
+    )
+
+
+def linear(penalty):
+    examples = load("spambase")
+    splits = stratified_splits(examples, 0.7, 30, 0)
+    newton = linear_model.LogisticRegression(C=1 / penalty if penalty else np.inf, solver="newton-cholesky")
+    peers = {"scikit-learn newton-cholesky": (scikit_on_splits(newton, examples, splits), 2)}
+    return Contest(
+        f"{'Ridge' if penalty else 'Logistic'} fits on 30 splits of Spambase (test error)",
+        on_splits(nnlab.LogisticRegression(penalty), examples, splits),
+        peers if penalty else {"R glm": (in_r("glm", examples, splits), 3)} | peers,
+        repeats=5,
+    )
+
+
+def logistic():
+    return linear(0)
+
+
+def ridge():
+    return linear(1)
+
+
+def large():
+    X, y = datasets.make_friedman1(120_000, 20, noise=1, random_state=0)
+    y = (y - y.mean()) / y.std()
+
+    def test_error(model):
+        return timed(lambda: rmse(y[100_000:], model.fit(X[:100_000], y[:100_000]).predict(X[100_000:])))
+
+    def peer(solver):
+        net = neural_network.MLPRegressor(hidden_layer_sizes=10, activation="tanh", solver=solver, random_state=0)
+        return test_error(make_pipeline(StandardScaler(), net)), 2
+
+    return Contest(
+        "`MLPRegressor` on 100,000 x 20, 10 units (test RMSE)",
+        test_error(nnlab.MLPRegressor(hidden=10)),
+        {"scikit-learn Adam": peer("adam"), "scikit-learn L-BFGS": peer("lbfgs")},
+    )

@@ -29,9 +29,10 @@ class TrialAndError(Optimiser):
     def settled(self, stack: Stack) -> Array:
         gradient = stack.backpropagate()
         objective = stack.objective()
-        better = objective < self.objective
-        self.learn(stack, better)
-        gained = self.objective - objective > self.tolerance * (objective + 1e-6)
+        gain = self.objective - objective
+        better = gain > 0
+        self.learn(stack, gain)
+        gained = gain > self.tolerance * (objective + 1e-6)
         self.stalls = np.where(gained, 0, self.stalls + 1)
         np.copyto(self.objective, objective, where=better)
         np.copyto(self.gradient, gradient, where=better[:, None])
@@ -43,8 +44,8 @@ class TrialAndError(Optimiser):
         return self.objective
 
     @abstractmethod
-    def learn(self, stack: Stack, better: Array) -> None:
-        """Update the picture of the curvature from the step just tried."""
+    def learn(self, stack: Stack, gain: Array) -> None:
+        """Update the picture of the curvature from the step just tried, and by how much the objective fell."""
 
 
 class LevenbergMarquardt(TrialAndError):
@@ -53,19 +54,21 @@ class LevenbergMarquardt(TrialAndError):
     Marquardt (1963), SIAM Journal on Applied Mathematics 11, 431-441.
     """
 
-    patience = 5
+    patience = 4
 
     def begin(self, stack: Stack) -> None:
         super().begin(stack)
         members, n_weights = stack.weights.shape
         self.curvature = np.zeros((members, n_weights, n_weights))
         rows = stack.X.shape[-1] if stack.row_weights is None else stack.row_weights.sum(axis=(1, 2))
-        self.damping = np.full(members, 0.1) * rows
-        self.caution = np.full(members, 2.0)
+        self.damping = np.full(members, 0.02) * rows
+        self.caution, self.promised = np.full(members, 2.0), np.ones(members)
 
-    def learn(self, stack: Stack, better: Array) -> None:
-        # Each failure in a row raises the damping faster (Nielsen's rule).
-        self.damping = (self.damping * np.where(better, 1 / 3, self.caution)).clip(1e-9, 1e12)
+    def learn(self, stack: Stack, gain: Array) -> None:
+        # Nielsen's rule: damp less as far as the promised gain came true, and more with each failure in a row.
+        better = gain > 0
+        trust = np.maximum(1 / 4, 1 - (2 * gain / self.promised - 1) ** 3)
+        self.damping = (self.damping * np.where(better, trust, self.caution)).clip(1e-9, 1e12)
         self.caution = np.where(better, 2.0, 2 * self.caution)
         J = jacobian(stack)
         curvature = J @ J.mT
@@ -77,7 +80,9 @@ class LevenbergMarquardt(TrialAndError):
         damped = self.curvature.copy()
         # The relative part keeps the matrix regular when two units are copies of each other.
         diagonal(damped)[:] += self.damping[:, None] + 1e-12 * diagonal(damped)
-        weights -= np.linalg.solve(damped, self.gradient[..., None])[..., 0]
+        step = np.linalg.solve(damped, self.gradient[..., None])[..., 0]
+        self.promised = 0.5 * np.vecdot(step, self.gradient + self.damping[:, None] * step)
+        weights -= step
 
     def cost(self, n_weights: int, rows: int) -> int:
         return n_weights * (rows + 3 * n_weights)
@@ -124,7 +129,7 @@ class LBFGS(TrialAndError):
         self.length = np.ones(members, dtype)
         self.tries = 0
 
-    def learn(self, stack: Stack, better: Array) -> None:
+    def learn(self, stack: Stack, gain: Array) -> None:
         move, change = stack.weights - self.best, stack.gradient - self.gradient
         bend, size = np.vecdot(move, change), np.vecdot(change, change)
         # A pair that does not curve upwards would spoil the matrix, so it gets no weight.
@@ -134,7 +139,7 @@ class LBFGS(TrialAndError):
         self.changes[:, slot] = np.where(usable[:, None], change, 0)
         self.rho[:, slot] = np.where(usable, 1 / bend, 0)
         self.scale = np.where(usable, bend / size, self.scale)
-        self.length = np.where(better, np.where(usable, 1, 2 * self.length), self.length / 3)
+        self.length = np.where(gain > 0, np.where(usable, 1, 2 * self.length), self.length / 3)
         self.tries += 1
 
     def update(self, weights: Array) -> None:

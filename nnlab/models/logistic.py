@@ -1,9 +1,10 @@
-"""Logistic regression by Newton's method with step halving, and its least-squares counterpart.
+"""Logistic regression by Newton's method with step control, and its least-squares counterpart.
 
 Z is (1 + inputs, rows), with the ones first. The ridge penalty is ½ penalty Σ w², less the intercept.
 Le Cessie and van Houwelingen (1992), Applied Statistics 41, 191-201.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,34 +35,53 @@ def newton(Z: Array, y: Array, penalty: float, max_iterations: int = 100) -> Sol
     """Minimise the penalised cross-entropy for y of 0 and 1. No step ever raises it."""
     signs, ridge = 2 * y - 1, penalties(Z, penalty)
 
-    def evaluate(weights: Array) -> tuple[float, Array]:
-        margins = signs * (weights @ Z)
-        odds = np.exp(-np.abs(margins))
-        loss = np.log1p(odds).sum() - np.minimum(margins, 0).sum()
-        return loss + 0.5 * ridge @ weights**2, np.where(margins > 0, odds, 1) / (1 + odds)
+    def loss_along(length: float) -> float:
+        moved = margins + length * shift
+        losses = np.log1p(np.exp(-np.abs(moved))) - np.minimum(moved, 0)
+        return float(losses.sum() + 0.5 * ridge @ (weights + length * step) ** 2)
 
-    # The curvature only steers. A penalty keeps it well conditioned, and then single precision will do.
-    steering = Z.astype(np.float32) if penalty > 1e-5 * len(y) else Z
-    weights = np.zeros(len(Z))
-    loss, misfit = evaluate(weights)
+    # The curvature only steers, so single precision will do until the end is near, or with a penalty throughout.
+    steering, is_stiff = Z.astype(np.float32), penalty > 1e-5 * len(y)
+    weights, margins = np.zeros(len(Z)), np.zeros(len(y))
+    loss = float(len(y) * np.log(2))
     for iteration in range(1, max_iterations + 1):
+        misfit = 1 / (1 + np.exp(np.minimum(margins, 60)))
         gradient = ridge * weights - Z @ (signs * misfit)
         curvature = information(steering, misfit).astype(float)
         # The small extra keeps constant and repeated columns solvable.
-        curvature += np.diag(ridge + 1e-13 * curvature.diagonal() + 1e-13)
-        step = np.linalg.solve(curvature, gradient)
-        if gradient @ step < 1e-8:
-            return Solution(weights - step, misfit, iteration, True)
-        for length in 0.5 ** np.arange(50):
-            new_loss, new_misfit = evaluate(weights - length * step)
-            if new_loss <= loss:
-                weights, loss, misfit = weights - length * step, new_loss, new_misfit
-                break
-        else:
+        extra = 1e-13 if is_stiff or steering is Z else 1e-6
+        curvature += np.diag(ridge + extra * curvature.diagonal() + 1e-13)
+        step = -np.linalg.solve(curvature, gradient)
+        promised = -gradient @ step
+        if promised < 1e-8 and (is_stiff or steering is Z):
+            return Solution(weights + step, misfit, iteration, True)
+        shift = signs * (step @ Z)
+        length, loss = step_length(loss_along, loss)
+        if not length and steering is Z:
             break
+        if not length or (promised < 1e-3 and not is_stiff):
+            steering = Z
+        weights, margins = weights + length * step, margins + length * shift
     return Solution(weights, misfit, iteration, False)
+
+
+def step_length(loss_along: Callable[[float], float], start: float) -> tuple[float, float]:
+    """Halve a step until it lowers the loss, or double it while that pays. Return the length and the loss.
+
+    Doubling matters on skewed or separable data, where Newton's steps are much too short.
+    """
+    for halvings in range(50):
+        length = 0.5**halvings
+        if (loss := loss_along(length)) <= start:
+            break
+    else:
+        return 0.0, start
+    while 1 <= length < 8 and (further := loss_along(2 * length)) < loss - 1e-9:
+        length, loss = 2 * length, further
+    return length, loss
 
 
 def least_squares(Z: Array, y: Array, penalty: float) -> Array:
     """Ridge regression. Hoerl and Kennard (1970), Technometrics 12, 55-67."""
-    return np.linalg.lstsq(Z @ Z.T + np.diag(penalties(Z, penalty)), Z @ y)[0]
+    weights: Array = np.linalg.lstsq(Z @ Z.T + np.diag(penalties(Z, penalty)), Z @ y)[0]
+    return weights

@@ -59,7 +59,7 @@ class Recipe:
             optimiser = RpropPlus(threshold=1e-4 * rows)
         else:
             optimiser = GradientDescent(0.5 / rows / np.sqrt(max(network.sizes[:-1])), threshold=1e-4 * rows)
-        dtype = np.float32 if name == "lbfgs" else np.float64
+        dtype = np.float32 if name in ("lbfgs", "lm") else np.float64
         return train(network, starts, samples, optimiser, self.max_steps, decays=decays, dtype=dtype)
 
 

@@ -118,7 +118,9 @@ def on_splits(model, examples, splits):
 
 def scikit_on_splits(model, examples, splits):
     X, y, pipeline = examples.X, examples.y, make_pipeline(StandardScaler(), model)
-    return timed(lambda: 1 - np.mean([pipeline.fit(X[s.train], y[s.train]).score(X[s.test], y[s.test]) for s in splits]))
+    return timed(
+        lambda: 1 - np.mean([pipeline.fit(X[s.train], y[s.train]).score(X[s.test], y[s.test]) for s in splits])
+    )
 
 
 def descent():

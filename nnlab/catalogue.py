@@ -6,9 +6,7 @@ from pathlib import Path
 
 from nnlab.errors import InputError, suggestion
 
-COURSE_URL = (
-    "https://raw.githubusercontent.com/thozh912/ML-lab-1/914f1773189e56198144ff5d8bcced7bc6072c6b/data/"
-)
+COURSE_URL = "https://raw.githubusercontent.com/thozh912/ML-lab-1/914f1773189e56198144ff5d8bcced7bc6072c6b/data/"
 LABS = {"sex": "sex_classification", "spam": "spam_classification", "mortality": "mortality_regression"}
 # How results and the model leave a notebook.
 RESULTS_MIME = "application/vnd.nnlab.results+json"
@@ -22,12 +20,8 @@ class Named:
 
 
 TABLES = {
-    "body": Named(
-        "body.csv", "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)"
-    ),
-    "spambase": Named(
-        "spambase.csv", "the UCI Spambase e-mails, collected by Hopkins, Reeber, Forman and Suermondt"
-    ),
+    "body": Named("body.csv", "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)"),
+    "spambase": Named("spambase.csv", "the UCI Spambase e-mails, collected by Hopkins, Reeber, Forman and Suermondt"),
     "us_mortality": Named(
         "us_mortality.csv", "the 2015 period life table for US men, from the Social Security Administration"
     ),
@@ -60,16 +54,10 @@ def locate(data: str) -> Path:
     if data not in TABLES:
         if path.is_file():
             return path
-        hint = (
-            ""
-            if path.suffix or path.name != data
-            else f" Nor is it a table's name. {suggestion(data, TABLES)}"
-        )
+        hint = "" if path.suffix or path.name != data else f" Nor is it a table's name. {suggestion(data, TABLES)}"
         raise InputError(f"There is no file {data!r}.{hint}")
     if path.is_file():
-        raise InputError(
-            f"{data!r} names both a table of nnlab's and a file here. For the file, write ./{data}."
-        )
+        raise InputError(f"{data!r} names both a table of nnlab's and a file here. For the file, write ./{data}.")
     table = TABLES[data]
     return _download(table) if table.sha256 else folder("data") / table.file
 

@@ -30,19 +30,11 @@ def exit_status(errors: Iterable[Exception]) -> int:
 
 def running_options(command: Callable[..., Any]) -> Callable[..., Any]:
     options = [
-        click.option(
-            "-p", "typed", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter. Beats -f."
-        ),
-        click.option(
-            "-f", "file", type=PATH, metavar="FILE.yaml", help="Read parameters from a file. Beats --course."
-        ),
+        click.option("-p", "typed", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter. Beats -f."),
+        click.option("-f", "file", type=PATH, metavar="FILE.yaml", help="Read parameters from a file. Beats --course."),
         click.option("--course", is_flag=True, help="Use the original labs' tables and settings."),
-        click.option(
-            "--out", type=PATH, default="out", metavar="DIR", show_default=True, help="Where reports go."
-        ),
-        click.option(
-            "--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once."
-        ),
+        click.option("--out", type=PATH, default="out", metavar="DIR", show_default=True, help="Where reports go."),
+        click.option("--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once."),
         click.option("--hide-code", is_flag=True, help="Leave all code out of the page."),
     ]
     for option in reversed(options):
@@ -69,9 +61,7 @@ def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -
 
     for job in jobs:
         if job.output(".html").name.casefold() == "index.html":
-            raise InputError(
-                f"The report of {job.notebook.path.name} would take the place of the index. Rename it."
-            )
+            raise InputError(f"The report of {job.notebook.path.name} would take the place of the index. Rename it.")
         outputs.guard_job(job)
     outputs.guard([out / "index.html"], ())
     from nnlab.report.runner import default_workers, run_jobs
@@ -125,7 +115,8 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any)
                     mark_done(outcome.job)
     write_summary(rows, errors, out)
     say(
-        f"{len(rows) - len(errors)} of {len(rows)} reports are in {out} ({kept} were up to date). See {out / 'summary.csv'}."
+        f"{len(rows) - len(errors)} of {len(rows)} reports are in {out} ({kept} were up to date). See "
+        f"{out / 'summary.csv'}."
     )
     if errors:
         say(f"Failed: {', '.join(row.name for row in rows if row.name in errors)}", err=True)

@@ -51,9 +51,7 @@ class Explorer(ipywidgets.VBox):  # type: ignore[misc]
     def redraw(self, _change: object = None) -> None:
         problem, examples = self.problem, self.examples
         settings = {setting: control.value for setting, control in self.controls.items()}
-        model = (MLPClassifier if problem.labels else MLPRegressor)(
-            **settings, restarts=1, max_steps=MOST_STEPS
-        )
+        model = (MLPClassifier if problem.labels else MLPRegressor)(**settings, restarts=1, max_steps=MOST_STEPS)
         try:
             (fit,) = model.fit_each(examples, [self.split.train])
         except InputError as error:
@@ -91,14 +89,10 @@ def explore(table: Any, target: str | None = None, **columns: Any) -> Explorer:
     else:
         frame = pd.DataFrame(table).rename(columns=str)
         is_text = [
-            name
-            for name in frame
-            if not pd.api.types.is_numeric_dtype(frame[name]) or frame[name].dtype == np.bool_
+            name for name in frame if not pd.api.types.is_numeric_dtype(frame[name]) or frame[name].dtype == np.bool_
         ]
         source = Table(
-            frame.assign(
-                **{name: frame[name].astype(object).map(str, na_action="ignore") for name in is_text}
-            ),
+            frame.assign(**{name: frame[name].astype(object).map(str, na_action="ignore") for name in is_text}),
             {},
             [],
         )

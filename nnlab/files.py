@@ -80,9 +80,7 @@ def as_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     start = text.lstrip()
     return (
-        f"'{text}"
-        if start.startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(start.rstrip())
-        else text
+        f"'{text}" if start.startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(start.rstrip()) else text
     )
 
 

@@ -33,8 +33,7 @@ TWO_CLASSES = COMMON | {
     "repeats": whole(2, 1000),
 }
 RULES: dict[str, dict[str, Rule]] = {
-    "sex": TWO_CLASSES
-    | {"hidden": whole(1, limits.HIDDEN_UNITS), "epochs": whole(1, 10**6), "seed": rules.SEED},
+    "sex": TWO_CLASSES | {"hidden": whole(1, limits.HIDDEN_UNITS), "epochs": whole(1, 10**6), "seed": rules.SEED},
     "spam": TWO_CLASSES
     | {
         "seeds": several(rules.SEED, 8),

@@ -58,28 +58,20 @@ def predict_file(model_path: Path, table_path: Path) -> Prediction:
     if isinstance(model, Regressor):
         added = {"prediction": written(model.predict(frame))}
     else:
-        added = {
-            "prediction": ["" if label is None else as_text(label) for label in model.predict(frame).tolist()]
-        }
+        added = {"prediction": ["" if label is None else as_text(label) for label in model.predict(frame).tolist()]}
     if isinstance(model, ProbabilityClassifier):
         chances, two = model.predict_proba(frame), len(model.classes_) == 2
         added["probability"] = written(
             chances[:, model.classes_.tolist().index(model.positive_)] if two else chances.max(axis=1)
         )
-        notes.append(
-            f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}."
-        )
+        notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")
     header = [*sheet.header, *(_unused(heading, sheet.names) for heading in added)]
-    return Prediction(
-        csv_text([header, *zip(*sheet.columns, *added.values(), strict=True)], separator), notes
-    )
+    return Prediction(csv_text([header, *zip(*sheet.columns, *added.values(), strict=True)], separator), notes)
 
 
 def _note(sheet: Sheet, marked: Array, what: str) -> list[str]:
     rows = np.flatnonzero(marked)
-    lines = ", ".join(str(sheet.lines[row]) for row in rows[:10]) + f" and {len(rows) - 10:,} more" * (
-        len(rows) > 10
-    )
+    lines = ", ".join(str(sheet.lines[row]) for row in rows[:10]) + f" and {len(rows) - 10:,} more" * (len(rows) > 10)
     return [f"Line{'s' * (len(rows) > 1)} {lines}: {what}."] if len(rows) else []
 
 

@@ -64,16 +64,12 @@ def _mark_mean(ax: Axes, position: int, interval: Interval) -> None:
 
 
 @styled
-def plot_restarts(
-    sizes: Sequence[int], errors: Sequence[Array], own: Sequence[float], ax: Axes | None = None
-) -> Axes:
+def plot_restarts(sizes: Sequence[int], errors: Sequence[Array], own: Sequence[float], ax: Axes | None = None) -> Axes:
     """The training error of every restart by size, with the lab's own fit marked."""
     ax = panel(ax, height=2.2)
     shown = [values[:: 1 + len(values) // 200] for values in errors]
     rng = np.random.default_rng(0)
-    x = np.concatenate(
-        [position + rng.uniform(-0.22, 0.22, len(values)) for position, values in enumerate(shown)]
-    )
+    x = np.concatenate([position + rng.uniform(-0.22, 0.22, len(values)) for position, values in enumerate(shown)])
     dots = ax.plot(x, np.concatenate(shown), "o", color=BLUE, alpha=0.4, markeredgewidth=0)
     marks = ax.plot(range(len(sizes)), own, "x", color=RED, markersize=8, markeredgewidth=2)
     logarithmic(ax, np.concatenate([*shown, own]))
@@ -103,9 +99,7 @@ def plot_sizes(
     ax.set_xticks(positions, map(str, sizes))
     legend(ax, lines, ["held out", "training"])
     description = "Training and cross-validated error by number of hidden nodes"
-    ax.set(
-        xlim=(-0.5, len(sizes) - 0.5), xlabel="Hidden nodes", ylabel=wrapped(ylabel, 28), label=description
-    )
+    ax.set(xlim=(-0.5, len(sizes) - 0.5), xlabel="Hidden nodes", ylabel=wrapped(ylabel, 28), label=description)
     ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     return ax
 

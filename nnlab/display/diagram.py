@@ -48,9 +48,7 @@ def plot_network(
 
     for column, layer in enumerate(layers):
         weights = layer[np.ix_(nodes[column + 1], 1 + nodes[column])].ravel()
-        ends = [
-            ((column, low), (column + 1, high)) for high in heights[column + 1] for low in heights[column]
-        ]
+        ends = [((column, low), (column + 1, high)) for high in heights[column + 1] for low in heights[column]]
         edges = LineCollection(
             ends,
             linewidths=0.4 + 2.8 * np.abs(weights) / largest,
@@ -71,20 +69,14 @@ def plot_network(
 
     ax.plot(np.zeros(len(labels)), heights[0], "o", color="#555555", markersize=6, clip_on=False)
     for label, height in zip(labels, heights[0], strict=True):
-        ax.annotate(
-            label, (0, height), (-8, 0), textcoords="offset points", ha="right", va="center", size=8.5
-        )
+        ax.annotate(label, (0, height), (-8, 0), textcoords="offset points", ha="right", va="center", size=8.5)
     for node, height in zip(nodes[-1], heights[-1], strict=True):
         label = wrapped(outputs[node], 12)
         ax.annotate(label, (len(layers), height), (22, 0), textcoords="offset points", va="center", size=8.5)
     for column, (shown, size) in enumerate(zip(nodes, sizes, strict=True)):
         if len(shown) < size:
-            ax.text(
-                column, 1.0, f"{len(shown)} of {size} shown", size=8, color="#555555", ha="center", va="top"
-            )
+            ax.text(column, 1.0, f"{len(shown)} of {size} shown", size=8, color="#555555", ha="center", va="top")
     ax.set(xlim=(0, len(layers)), ylim=(1, 0), title=title)
-    ax.set_label(
-        f"Diagram of a network with layers of {', '.join(map(str, sizes))} nodes, its edges drawn by weight"
-    )
+    ax.set_label(f"Diagram of a network with layers of {', '.join(map(str, sizes))} nodes, its edges drawn by weight")
     ax.set_axis_off()
     return ax

@@ -42,11 +42,7 @@ def network_equations(fit: Fit) -> str:
         function = FUNCTIONS.get(network.output if is_last else network.activation)
         letter = ("p" if network.output == "logistic" else "o") if is_last else "h"
         mark = f"^{{({depth})}}" if len(layers) > 2 and not is_last else ""
-        units = (
-            [letter]
-            if is_last and len(layer) == 1
-            else [f"{letter}_{{{j + 1}}}{mark}" for j in range(len(layer))]
-        )
+        units = [letter] if is_last and len(layer) == 1 else [f"{letter}_{{{j + 1}}}{mark}" for j in range(len(layer))]
         for unit, weights in zip(units[:MOST_TERMS], layer, strict=False):
             total = weighted_sum(weights, symbols)
             lines.append(f"{unit} &= {function}({total})" if function else f"{unit} &= {total}")
@@ -59,16 +55,10 @@ def network_equations(fit: Fit) -> str:
 def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """Say in words how the symbols relate to the table's columns."""
     parts = []
-    scaling = zip(
-        input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False
-    )
+    scaling = zip(input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False)
     for symbol, column, centre, spread in scaling:
-        shifted = (
-            f"({name(column)} {'+' if centre < 0 else MINUS} {number(abs(centre), 4)}) / {number(spread, 4)}"
-        )
-        parts.append(
-            f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}"
-        )
+        shifted = f"({name(column)} {'+' if centre < 0 else MINUS} {number(abs(centre), 4)}) / {number(spread, 4)}"
+        parts.append(f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}")
     key = "Here " + "; ".join(parts) + ("; and so on." if len(inputs) > MOST_TERMS else ".")
     if fit.network.output == "softmax":
         return f"{key} The softmax of the outputs gives the probabilities of the classes."

@@ -36,9 +36,7 @@ def logarithmic(ax: Axes, values: Array) -> None:
 
 
 @styled
-def plot_classes(
-    values: Array, y: Array, column: str, classes: Sequence[str], ax: Axes | None = None
-) -> Axes:
+def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], ax: Axes | None = None) -> Axes:
     """Histograms of one column, a class each. The outermost bars take in the most extreme 1%."""
     ax = panel(ax, height=1.35)
     low, high = np.quantile(values, [0.005, 0.995])
@@ -165,9 +163,7 @@ def plot_bars(
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     summary = ", ".join(f"{label} {number(value, 2)}" for label, value in zip(labels, values, strict=True))
-    ax.set(
-        xlabel=wrapped(xlabel, 44), ylim=(len(texts) - 0.4, -0.6), label=f"Bar chart of {xlabel}: {summary}"
-    )
+    ax.set(xlabel=wrapped(xlabel, 44), ylim=(len(texts) - 0.4, -0.6), label=f"Bar chart of {xlabel}: {summary}")
     return ax
 
 
@@ -185,9 +181,7 @@ def plot_boundary(
     ax, shown = panel(ax, height=2.4), thinned(len(y))
     extent = (grid[0][0], grid[0][-1], grid[1][0], grid[1][-1])
     last = list(surfaces.values())[-1]
-    ax.imshow(
-        last, LEANING, vmin=0, vmax=1, extent=extent, origin="lower", aspect="auto", interpolation="none"
-    )
+    ax.imshow(last, LEANING, vmin=0, vmax=1, extent=extent, origin="lower", aspect="auto", interpolation="none")
     handles: list[Any] = []
     for label, (colour, marker) in enumerate(zip(look.CLASS_COLOURS, look.CLASS_MARKERS, strict=True)):
         own = points[shown][y[shown] == label]
@@ -199,9 +193,7 @@ def plot_boundary(
             handles += ax.plot([], [], color=INK, linestyle=dash, linewidth=1.3)
             labels.append(title)
     legend(ax, handles, labels, 2)
-    description = (
-        f"The classes by {columns[0]} and {columns[1]}, with the decision boundary: {', '.join(surfaces)}"
-    )
+    description = f"The classes by {columns[0]} and {columns[1]}, with the decision boundary: {', '.join(surfaces)}"
     ax.set(
         xlim=extent[:2],
         ylim=extent[2:],

@@ -12,6 +12,4 @@ from nnlab.models.fit import Fit
 def portrait(fit: Fit, inputs: Sequence[str], outputs: Sequence[str], summary: str) -> str:
     """Return Markdown: the summary, a diagram and the equations."""
     diagram = image(plot_network(fit.layers, inputs, outputs))
-    return "\n\n".join(
-        [escape(summary), diagram, network_equations(fit), symbol_key(fit, inputs, outputs), ""]
-    )
+    return "\n\n".join([escape(summary), diagram, network_equations(fit), symbol_key(fit, inputs, outputs), ""])

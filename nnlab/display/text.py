@@ -115,9 +115,7 @@ def source(*functions: Callable[..., Any]) -> Prose:
     return Prose(f"```python\n{code}```", is_source=True)
 
 
-def table(
-    columns: Mapping[str, Iterable[Any]], caption: str | None = None, *, words: Iterable[str] = ()
-) -> Html:
+def table(columns: Mapping[str, Iterable[Any]], caption: str | None = None, *, words: Iterable[str] = ()) -> Html:
     """Lay out columns, escaping every cell. The first column heads the rows; it and `words` align left."""
     left = {next(iter(columns)), *words}
 

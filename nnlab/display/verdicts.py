@@ -38,9 +38,7 @@ def sentence(verdict: Verdict) -> str:
         "too little data": f"There is too little data to compare {model} with {against}",
     }[verdict.outcome]
     size = gap(metric, abs(verdict.difference), signed=False) + " points" * (metric == "error")
-    direction = (
-        f"{size} {'higher' if verdict.difference > 0 else 'lower'}" if verdict.difference else "the same"
-    )
+    direction = f"{size} {'higher' if verdict.difference > 0 else 'lower'}" if verdict.difference else "the same"
     interval = f"95% interval of the difference: {gap(metric, verdict.low)} to {gap(metric, verdict.high)}"
     return f"{claim}: its mean {METRICS[metric]} is {direction} ({interval})."
 

@@ -171,9 +171,7 @@ class Classifier(Estimator):
         if len(classes) > 2 and not self.many_classes:
             raise InputError(f"{y.name} has {len(classes):,} classes, but {type(self).__name__} takes two.")
         if len(classes) > 200 or (len(classes) > 2 and classes.dtype.kind == "f" and np.any(classes % 1)):
-            raise InputError(
-                f"{y.name} has {len(classes):,} different values. For numbers, use MLPRegressor."
-            )
+            raise InputError(f"{y.name} has {len(classes):,} different values. For numbers, use MLPRegressor.")
         self.classes_, self.positive_ = classes, classes.tolist()[-1]
         indicators: Array = codes[:, None] == (np.arange(len(classes)) if len(classes) > 2 else 1)
         return indicators.astype(float)

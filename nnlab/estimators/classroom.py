@@ -50,9 +50,7 @@ class LabNetwork(ProbabilityClassifier):
         network = self.network(samples[0].X.shape[1])
         starts = np.tile(start_weights(network, self.seed), (len(samples), 1))
         optimiser = GradientDescent(self.learning_rate)
-        trained = train(
-            network, starts, list(map(averaged, samples)), optimiser, self.epochs, dtype=dtype, watch=watch
-        )
+        trained = train(network, starts, list(map(averaged, samples)), optimiser, self.epochs, dtype=dtype, watch=watch)
         return [
             Fit(network, weights, sample.scale_x, sample.scale_y, steps=self.epochs)
             for weights, sample in zip(trained.weights, samples, strict=True)

@@ -32,9 +32,7 @@ class Feature:
         if values.isna().any():
             raise InputError(f"The column {name!r} has missing values. Drop those rows or fill them in.")
         if pd.api.types.is_datetime64_any_dtype(values):
-            raise InputError(
-                f"The column {name!r} holds dates. Leave it out, or turn it into a number of days."
-            )
+            raise InputError(f"The column {name!r} holds dates. Leave it out, or turn it into a number of days.")
         if isinstance(values.dtype, pd.CategoricalDtype):
             return cls(name, spellings(pd.Series(values.cat.categories)))
         if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
@@ -68,9 +66,7 @@ class Feature:
         codes = self.codes(values)[:, None]
         if np.any(codes == -2):
             unseen = quoted(values[codes[:, 0] == -2].unique())
-            raise InputError(
-                f"The column {self.name!r} has {unseen}; training saw only {quoted(self.levels)}."
-            )
+            raise InputError(f"The column {self.name!r} has {unseen}; training saw only {quoted(self.levels)}.")
         return np.where(codes == -1, np.nan, codes == np.arange(1, len(self.levels)))
 
 
@@ -131,9 +127,7 @@ class Encoder:
             present = [str(name) for name in frame.columns]
             positions = [find(name, present) for name in self.names]
         elif frame.shape[1] != len(self.features):
-            raise InputError(
-                f"X has {frame.shape[1]} columns, but the model was fitted on {len(self.features)}."
-            )
+            raise InputError(f"X has {frame.shape[1]} columns, but the model was fitted on {len(self.features)}.")
         X = np.empty((len(frame), len(self.input_names)))
         for feature, position, columns in zip(self.features, positions, self.slices, strict=True):
             X[:, columns] = feature.encode(frame.iloc[:, position])

@@ -50,9 +50,7 @@ class Ridge(Regressor):
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         penalty = rules.NON_NEGATIVE.check("penalty", self.penalty)
         return [
-            Fit.linear(
-                sample, logistic.least_squares(sample.inputs(), sample.targets()[0], penalty), "linear"
-            )
+            Fit.linear(sample, logistic.least_squares(sample.inputs(), sample.targets()[0], penalty), "linear")
             for sample in map(examples.sample, trainings)
         ]
 
@@ -123,17 +121,13 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
 
     def _solve(self, Z: Array, y: Array) -> logistic.Solution:
         penalty = rules.NON_NEGATIVE.check("penalty", self.penalty)
-        return logistic.newton(
-            Z, y, penalty, rules.whole(1, 10**4).check("max_iterations", self.max_iterations)
-        )
+        return logistic.newton(Z, y, penalty, rules.whole(1, 10**4).check("max_iterations", self.max_iterations))
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         fits = []
         for sample in map(examples.sample, trainings):
             solution = self._solve(sample.inputs(), sample.targets()[0])
-            fits.append(
-                Fit.linear(sample, solution.weights, "logistic", solution.converged, solution.iterations)
-            )
+            fits.append(Fit.linear(sample, solution.weights, "logistic", solution.converged, solution.iterations))
         return fits
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
@@ -164,7 +158,8 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     @property
     def standard_errors_(self) -> Array:
         """In the order of `coefficients_`. With a penalty they describe the shrunken estimate."""
-        return np.sqrt(np.array(self.variances_, float))
+        errors: Array = np.sqrt(np.array(self.variances_, float))
+        return errors
 
     @property
     def p_values_(self) -> Array:

@@ -70,9 +70,7 @@ def unpack(document: dict[str, Any]) -> dict[str, Any]:
 
     scalers = scaler(document["scaling"], network.sizes[0]), scaler(target, network.sizes[-1])
     fit = Fit(network, _numbers(weights, network.n_weights), *scalers, **document["training"])
-    learnt = {
-        name: value for name, value in document["details"].items() if name[-1:] == "_" and name[:1] != "_"
-    }
+    learnt = {name: value for name, value in document["details"].items() if name[-1:] == "_" and name[:1] != "_"}
     learnt |= {"fit_": fit, "encoder_": encoder, "target_name_": str(target["name"])}
     if "classes" in target:
         classes = target["classes"]

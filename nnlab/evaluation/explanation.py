@@ -29,7 +29,7 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
             scores.append(score(study.metric, fit, y, fit.scores(X)))
             X[:, columns] = intact
         losses.append(np.subtract(scores[1:], scores[0]))
-    return np.array(losses) * (-1 if study.metric == "auc" else 1)
+    return np.negative(losses) if study.metric == "auc" else np.array(losses)
 
 
 def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:

@@ -87,9 +87,7 @@ def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[
     """Fold these rows alone, for choices that must not see the others. One row is its own test."""
     if len(rows) < 2:
         return [Split(rows, rows)]
-    return [
-        Split(rows[fold.train], rows[fold.test]) for fold in random_folds(examples.take(rows), folds, seed)
-    ]
+    return [Split(rows[fold.train], rows[fold.test]) for fold in random_folds(examples.take(rows), folds, seed)]
 
 
 def sample_rows(examples: Examples, count: int, seed: int) -> Array:
@@ -98,6 +96,4 @@ def sample_rows(examples: Examples, count: int, seed: int) -> Array:
     classes = examples.y if examples.is_classification else np.zeros(len(examples.X))
     share = min(count / len(classes), 1)
     members = [np.flatnonzero(classes == label) for label in np.unique(classes)]
-    return np.sort(
-        np.concatenate([rng.permutation(rows)[: int(np.ceil(share * len(rows)))] for rows in members])
-    )
+    return np.sort(np.concatenate([rng.permutation(rows)[: int(np.ceil(share * len(rows)))] for rows in members]))

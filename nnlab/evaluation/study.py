@@ -86,9 +86,7 @@ class Study:
         return mean, max(low, 0.0), min(high, 1.0) if self.examples.is_classification else high
 
     def verdict(self, model: str, against: str) -> Verdict:
-        difference, low, high = intervals.corrected(
-            self.scores(model) - self.scores(against), self.test_to_train
-        )
+        difference, low, high = intervals.corrected(self.scores(model) - self.scores(against), self.test_to_train)
         if self.cases < FEWEST_CASES:
             outcome = "too little data"
         elif low <= self._negligible and high >= -self._negligible:
@@ -109,9 +107,7 @@ class Study:
 
     @cached_property
     def best(self) -> str:
-        return min(
-            self.fits, key=lambda model: self.scores(model).mean() * (-1 if self.metric == "auc" else 1)
-        )
+        return min(self.fits, key=lambda model: self.scores(model).mean() * (-1 if self.metric == "auc" else 1))
 
     @cached_property
     def recommended(self) -> str:
@@ -144,6 +140,4 @@ def score(metric: str, fit: Fit, y: Array, scores: Array) -> float:
 def compare(models: Mapping[str, Learner], examples: Examples, splits: Sequence[Split]) -> Study:
     """Fit every model on every split's training rows. List the baseline first, then simple to complex."""
     trainings = [split.train for split in splits]
-    return Study(
-        examples, splits, {name: model.fit_each(examples, trainings) for name, model in models.items()}
-    )
+    return Study(examples, splits, {name: model.fit_each(examples, trainings) for name, model in models.items()})

@@ -29,9 +29,7 @@ def choose_decays(recipe: Recipe, examples: Examples, trainings: Sequence[Array]
     chosen, lowest = np.full(len(trainings), DECAYS[0]), np.full(len(trainings), np.inf)
     active = np.arange(len(trainings))
     for decay in DECAYS:
-        owners, samples, tests = zip(
-            *[(owner, *fold) for owner in active for fold in folds[owner]], strict=True
-        )
+        owners, samples, tests = zip(*[(owner, *fold) for owner in active for fold in folds[owner]], strict=True)
         fits = best_fits(trial, examples, samples, decay)
         each = [_held_out_loss(fit, examples, rows) for fit, rows in zip(fits, tests, strict=True)]
         losses = np.bincount(owners, each)[active]
@@ -63,10 +61,7 @@ def fold_errors(
     errors = np.empty((len(sizes), len(folds)))
     for row, size in zip(errors, sizes, strict=True):
         fits = best_fits(replace(recipe, hidden=(size,)), examples, samples, decay)
-        row[:] = [
-            rmse(examples.y[f.test], fit.scores(examples.X[f.test]))
-            for fit, f in zip(fits, folds, strict=True)
-        ]
+        row[:] = [rmse(examples.y[f.test], fit.scores(examples.X[f.test])) for fit, f in zip(fits, folds, strict=True)]
     return errors
 
 
@@ -101,12 +96,8 @@ class NestedSize:
         folds = [inner_folds(examples, rows, INNER_FOLDS, self.recipe.seed) for rows in trainings]
         chosen = [self.sizes[0]] * len(trainings)
         if len(self.sizes) > 1:
-            trial = replace(
-                self.recipe, restarts=min(self.recipe.restarts, 2), tolerance=10 * self.recipe.tolerance
-            )
-            errors = fold_errors(
-                trial, self.sizes, self.decay, examples, [fold for own in folds for fold in own]
-            )
+            trial = replace(self.recipe, restarts=min(self.recipe.restarts, 2), tolerance=10 * self.recipe.tolerance)
+            errors = fold_errors(trial, self.sizes, self.decay, examples, [fold for own in folds for fold in own])
             parts = np.split(errors, np.cumsum([len(own) for own in folds])[:-1], axis=1)
             chosen = [one_standard_error(self.sizes, part) for part in parts]
         fits: dict[int, Fit] = {}

@@ -40,9 +40,7 @@ def score_table(matrices: Mapping[str, Array]) -> Html:
         "95% interval": map(accuracy_interval, matrices.values()),
     }
     rows = int(next(iter(matrices.values())).sum())
-    return table(
-        columns, f"Scores on the lab's {count(rows, 'test row')}, with Wilson intervals for the accuracy."
-    )
+    return table(columns, f"Scores on the lab's {count(rows, 'test row')}, with Wilson intervals for the accuracy.")
 
 
 def about_split(problem: Problem, split: Split, scale_on: str) -> str:
@@ -72,9 +70,7 @@ def what_one_test_proves(problem: Problem, split: Split, matrix: Array, model: s
     )
     if low <= baseline <= high:
         return f"{text}, which is inside that interval, so this one test proves little."
-    return f"{text}." + " With so few rows, this one test proves little about the true accuracy." * (
-        high - low > 0.2
-    )
+    return f"{text}." + " With so few rows, this one test proves little about the true accuracy." * (high - low > 0.2)
 
 
 def roc_and_calibration(study: Study, ranking: Sequence[str], probabilistic: Sequence[str]) -> Captioned:
@@ -93,9 +89,11 @@ def roc_and_calibration(study: Study, ranking: Sequence[str], probabilistic: Seq
         check_plots.plot_rates(
             {model: b[:2] for model, b in bins.items()}, "Predicted probability", "Observed share", marker="o"
         ),
-        point=f"{name(probabilistic[0])} ranks the rows with an AUC of {study.scores(probabilistic[0], 'auc').mean():.3f}, "
+        point=f"{name(probabilistic[0])} ranks the rows with an AUC of "
+        f"{study.scores(probabilistic[0], 'auc').mean():.3f}, "
         f"and its probabilities are off by {miss:.1f} points on average.",
-        reading="The first panel is the ROC curve, averaged over the splits: the nearer the top left corner, the better, "
+        reading="The first panel is the ROC curve, averaged over the splits: the nearer the top left corner, "
+        "the better, "
         "and guessing follows the diagonal. In the second, honest probabilities lie on the diagonal.",
     )
 
@@ -111,6 +109,4 @@ def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -
     columns = [problem.inputs[at] for at in inputs]
     if len(inputs) == 1:
         return plots.plot_curves(axes[0], surfaces, columns[0], f"P({problem.classes[1]})")
-    return plots.plot_boundary(
-        X[:, inputs], problem.examples.y, (axes[0], axes[1]), surfaces, columns, problem.classes
-    )
+    return plots.plot_boundary(X[:, inputs], problem.examples.y, (axes[0], axes[1]), surfaces, columns, problem.classes)

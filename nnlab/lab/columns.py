@@ -13,7 +13,10 @@ from nnlab.names import find
 from nnlab.tables.cells import DATE
 from nnlab.tables.frame import Table
 
-CASE = r"subject|patient|participant|person|respondent|student|sample|case|record|customer|user|animal|obs|observation|row"
+CASE = (
+    "subject|patient|participant|person|respondent|student|sample|case|record|customer|user|animal|obs|observation|row"
+)
+REMARKS = re.compile(r"(note|remark|comment)s?", re.IGNORECASE)
 IDENTIFIER = re.compile(
     rf"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(no|nr|n°|num|number|#)\.?|index|idx|rownames|unnamed: \d+|\.\.\.1"
     rf"|((first|last|full)[\W_]?)?name|({CASE}|serial|s|sr|sl)[\W_]*(id|no|nr|num|number|name|#)\.?|{CASE})|.*[a-z]I[dD]"
@@ -32,26 +35,32 @@ class Roles:
 
 def why_unusable(column: str, values: Any) -> str | None:
     """Return why a column makes no sense as a feature, or None if it does."""
-    present = values.dropna()
+    present, is_text = values.dropna(), not pd.api.types.is_numeric_dtype(values)
+    if is_text and REMARKS.fullmatch(column):
+        return "remarks"
     if 2 * len(present) < len(values):
         return "mostly empty"
     distinct = present.nunique()
-    is_text = not pd.api.types.is_numeric_dtype(values)
     if distinct == 1:
         return "the same in every row"
     if is_identifier(column, present) and distinct >= FEWEST_GROUPS:
         return "an identifier or row number"
     if is_text and 2 * sum(bool(DATE.fullmatch(cell)) for cell in present[:100]) > len(present[:100]):
         return "dates or times"
-    if (
-        not is_text
-        and present.between(1900_01_01, 2100_12_31).all()
-        and re.search("date|day|datum", column, re.I)
-    ):
+    if not is_text and present.between(1900_01_01, 2100_12_31).all() and re.search("date|day|datum", column, re.I):
         return "dates or times"
     if is_text and (2 * distinct > len(present) or distinct > MOST_LEVELS):
         return "names or free text"
     return None
+
+
+def could_be_target(column: str, values: Any, reason: str | None) -> bool:
+    """A last column that is constant or half filled is still taken, so that the user hears what is wrong with it."""
+    if reason == "mostly empty":
+        return values.nunique() >= 2 and (
+            pd.api.types.is_numeric_dtype(values) or values.count() > 4 * values.nunique()
+        )
+    return reason in (None, "the same in every row")
 
 
 def is_identifier(column: str, present: Any) -> bool:
@@ -81,12 +90,9 @@ def assign_roles(
     if target:
         target = resolve([target])[0]
     else:
-        # A constant last column is still taken, so that the user hears that it has one class.
-        last = [c for c in free if c not in asked and reasons.get(c) in (None, "the same in every row")]
+        last = [c for c in free if c not in asked and could_be_target(c, frame[c], reasons.get(c))]
         if not last:
-            raise InputError(
-                f"None of the columns {quoted(columns)} is left to be the target. Name it with target."
-            )
+            raise InputError(f"None of the columns {quoted(columns)} is left to be the target. Name it with target.")
         target = last[-1]
     if target in asked or target == group:
         raise InputError(f"{target!r} is the target, so it cannot also be a feature or the group.")
@@ -110,9 +116,7 @@ def assign_roles(
         chosen = candidates if sole else [column for column in candidates if not reasons.get(column)]
     left_out = {column: reasons.get(column) for column in candidates if column not in chosen and not asked}
     for reason in dict.fromkeys(left_out.values()):
-        notes.append(
-            f"Left out as {reason}: {names(column for column in left_out if left_out[column] == reason)}."
-        )
+        notes.append(f"Left out as {reason}: {names(column for column in left_out if left_out[column] == reason)}.")
     if unasked := [column for column in columns if column not in (target, group, *chosen, *left_out)]:
         notes.append(f"Left out by the settings: {names(unasked)}.")
     if not chosen:

@@ -1,6 +1,6 @@
 """The mortality lab: its fits in R's manner, and how they are shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,16 +68,14 @@ def step_limit(problem: Problem, stepmax: int) -> int:
 def about_method(activation: str, scale_target: bool) -> Prose:
     function = r"\tanh z" if activation == "tanh" else r"\sigma(z) = 1 / (1 + e^{-z})"
     target = (
-        "is standardised too, but errors are reported in its own unit"
-        if scale_target
-        else "is left in its own unit"
+        "is standardised too, but errors are reported in its own unit" if scale_target else "is left in its own unit"
     )
     return prose(f"In this run $f(z) = {function}$. The target $y$ {target}.")
 
 
 def about_algorithm(algorithm: str) -> Blocks:
     reset = "one step size is reset in each update, that of the weight with the smallest {}, to keep the move downhill"
-    variant, methods = {
+    variants: dict[str, tuple[str, list[Any]]] = {
         "rprop+": (
             "after a flip the last move is undone, and the smaller step is first used in the next update",
             [RpropPlus.update],
@@ -85,7 +83,8 @@ def about_algorithm(algorithm: str) -> Blocks:
         "rprop-": ("the rule is used just as it stands", [RpropMinus.update]),
         "sag": (reset.format("gradient"), [RpropMinus.update, GlobalRprop.correct]),
         "slr": (reset.format("step size"), [RpropMinus.update, GlobalRprop.correct]),
-    }[algorithm]
+    }
+    variant, methods = variants[algorithm]
     return Blocks(
         prose(f"This run uses the variant `{algorithm}`, in which {variant}."),
         source(RpropMinus.adapt, *methods),
@@ -120,18 +119,18 @@ def show_fit(problem: Problem, lab_fit: LabFit, threshold: float, *, first: bool
     picture = figure(
         plot_network(fit.layers, ["x"] if len(problem.inputs) == 1 else problem.inputs, ["o"], width=2.5),
         fitted_curve(problem, {"the fitted curve": fit}),
-        point=f"With {nodes(lab_fit.hidden)}, the fit {'reaches' if fit.converged else 'has not converged, at'} {outcome}.",
+        point=f"With {nodes(lab_fit.hidden)}, the fit "
+        f"{'reaches' if fit.converged else 'has not converged, at'} {outcome}.",
         reading=f"{DIAGRAM_KEY} {second}{thinning_note(len(problem.examples.X))}" if first else "",
     )
     unfinished = not fit.converged and prose(
-        f"This fit is **not converged**: its largest partial derivative is {number(lab_fit.gradient)}, above the threshold of",
+        f"This fit is **not converged**: its largest partial derivative is {number(lab_fit.gradient)}, above "
+        "the threshold of",
         f"{threshold:g}. It keeps the weights that it reached. Raise `stepmax` or `threshold`.",
     )
     cut = max(fit.network.sizes) > MOST_TERMS and "The results file lists all the weights."
     key = first and prose(symbol_key(fit, problem.inputs, [problem.target]), cut or None)
-    return Blocks(
-        Prose(f"### {nodes(lab_fit.hidden)}"), picture, unfinished, Prose(network_equations(fit)), key
-    )
+    return Blocks(Prose(f"### {nodes(lab_fit.hidden)}"), picture, unfinished, Prose(network_equations(fit)), key)
 
 
 def show_fits(problem: Problem, fits: Sequence[LabFit], threshold: float) -> Blocks:
@@ -141,7 +140,7 @@ def show_fits(problem: Problem, fits: Sequence[LabFit], threshold: float) -> Blo
 def fits_table(problem: Problem, fits: Sequence[LabFit]) -> Blocks:
     y = problem.examples.y
     flat = 0.5 * np.square(y - y.mean()).sum()
-    columns = {
+    columns: dict[str, Iterable[Any]] = {
         "Nodes": [fit.hidden for fit in fits],
         "Error": [number(fit.half_sse, 7) for fit in fits],
         "RMSE": [number(np.sqrt(2 * fit.half_sse / len(y))) for fit in fits],
@@ -165,10 +164,10 @@ def chosen_curve(problem: Problem, study: Study, fit: Fit) -> Captioned:
     fits = {"mlp": fit, "ridge": study.fits["ridge"][0]}
     return figure(
         fitted_curve(problem, fits, WIDE),
-        point=f"The chosen network, with {size}, accounts for {percent(explained)} of the variance in {name(problem.target)}.",
+        point=f"The chosen network, with {size}, accounts for {percent(explained)} of the variance in "
+        f"{name(problem.target)}.",
         reading=(
-            "It is refitted on all rows, with weight decay."
-            + " A perfect fit lies on the diagonal." * (not one_input)
+            "It is refitted on all rows, with weight decay." + " A perfect fit lies on the diagonal." * (not one_input)
         )
         + thinning_note(len(problem.examples.X)),
         key=True,
@@ -191,13 +190,12 @@ def units(problem: Problem, fit: Fit, position: int) -> Captioned:
         curves["the others"] = parts[order[MOST_UNITS:]].sum(axis=0)
     curves["their sum"] = parts.sum(axis=0)
     return figure(
-        plots.plot_curves(
-            grid, curves, problem.inputs[position], f"Contribution to {problem.target}", total=True
-        ),
+        plots.plot_curves(grid, curves, problem.inputs[position], f"Contribution to {problem.target}", total=True),
         point=f"Unit {order[0] + 1} has the largest share of the curve, {shares[order[0]]:.0%}."
         if len(order) > 1
         else "One unit makes the whole curve.",
-        reading="Each line is one hidden unit times its output weight, less its mean; the black line, their sum, is the "
+        reading="Each line is one hidden unit times its output weight, less its mean; the black line, their "
+        "sum, is the "
         "fitted curve less its mean. A unit's share is how far it swings, as a part of all the swings."
         + " The other inputs are held at their means."
         * (X.shape[1] > 1),
@@ -212,7 +210,8 @@ def residuals(problem: Problem, study: Study, position: int) -> Captioned:
     return figure(
         plots.plot_points(x, missed, problem.inputs[position], "Observed − predicted", slope=0),
         plots.plot_points(predicted, missed, f"Predicted {problem.target}", "Observed − predicted", slope=0),
-        point=f"Half of the held-out rows are predicted to within {number(np.median(np.abs(missed)), 2)}; the largest miss is "
+        point=f"Half of the held-out rows are predicted to within {number(np.median(np.abs(missed)), 2)}; the "
+        "largest miss is "
         f"{number(abs(missed[worst]), 2)}, at {name(problem.inputs[position])} = {x[worst]:g}.",
         reading="Each row is predicted by a network that did not train on it. A pattern around the grey line is "
         f"something that the network has missed.{thinning_note(len(y))}",

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab import limits
 from nnlab.display.text import count, escape, name, names, percent
 from nnlab.errors import InputError, quoted
 from nnlab.estimators.base import Estimator
@@ -57,39 +56,25 @@ class Problem:
         drawn = random.sample(size, int(rounded(fraction * size))) - 1
         is_train = np.isin(units, drawn)
         if is_train.sum() < 2 or is_train.all():
-            raise InputError(
-                f"train_fraction={fraction} leaves {is_train.sum()} of {len(units)} rows to train on."
-            )
-        return Split(
-            drawn if self.named_groups is None else np.flatnonzero(is_train), np.flatnonzero(~is_train)
-        )
+            raise InputError(f"train_fraction={fraction} leaves {is_train.sum()} of {len(units)} rows to train on.")
+        return Split(drawn if self.named_groups is None else np.flatnonzero(is_train), np.flatnonzero(~is_train))
 
     def scaled(self, rows: Array, scale_on: str) -> Sample:
         """Return training rows, standardised on themselves ("train") or on the whole table ("all")."""
         sample = self.examples.sample(rows)
-        return (
-            sample
-            if scale_on == "train"
-            else Sample(sample.X, sample.Y, rows, Scaler.fit(sample.X), sample.scale_y)
-        )
+        return sample if scale_on == "train" else Sample(sample.X, sample.Y, rows, Scaler.fit(sample.X), sample.scale_y)
 
     def for_checks(self, most_rows: int, seed: int) -> Examples:
         """Return the rows that the checks use: all, or a random sample of a long table."""
         examples = self.examples
         if examples.is_classification:
             most_rows = max(most_rows, int(ENOUGH_OF_RARER / min(examples.y.mean(), 1 - examples.y.mean())))
-        return (
-            examples
-            if len(examples.X) <= most_rows
-            else examples.take(sample_rows(examples, most_rows, seed))
-        )
+        return examples if len(examples.X) <= most_rows else examples.take(sample_rows(examples, most_rows, seed))
 
     def refit(self, model: Estimator) -> Estimator:
         """Fit a model on all rows, with the names and labels that it needs to leave the notebook."""
         if self.labels:
-            model.classes_ = np.array(
-                sorted(self.labels), object if isinstance(self.labels[0], str) else None
-            )
+            model.classes_ = np.array(sorted(self.labels), object if isinstance(self.labels[0], str) else None)
             model.positive_ = self.labels[1]
         model.adopt(self.examples, self.encoder, self.target)
         return model
@@ -121,9 +106,8 @@ def prepare(
             cautions.append(f"{share} were left out as incomplete, which can bias the result.")
     frame = table.frame[complete]
     if len(frame) < FEWEST_ROWS:
-        raise InputError(
-            f"The table has {count(len(frame), 'complete row')}. A lab needs at least {FEWEST_ROWS}."
-        )
+        cause = f" Values are missing in {quoted(used.columns[used.isna().any()])}." * bool(dropped)
+        raise InputError(f"A lab needs {FEWEST_ROWS} complete rows, and the table has {len(frame)}.{cause}")
 
     observed = frame[roles.target]
     if classify is None:
@@ -131,29 +115,22 @@ def prepare(
     labels, y = _classes(observed, positive) if classify else ([], _numbers(observed))
     encoder = Encoder.learn(frame[roles.features])
     X = encoder.encode(frame)
-    limits.check(X.shape[1], limits.COLUMNS, "inputs")
     if not np.ptp(X, axis=0).any():
         raise InputError(f"Nothing varies in {quoted(roles.features)}, so there is nothing to learn from.")
     for feature in encoder.features:
         if feature.levels:
             first, *others = feature.levels
             indicators = f"an indicator column for {names(others)}" if others else "no column"
-            notes.append(
-                f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}."
-            )
+            notes.append(f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}.")
 
     named = _group_numbers(frame[roles.group]) if roles.group else None
     groups = leakproof_groups(X, named)
     units = len(np.unique(groups))
     if units < 4:
-        raise InputError(
-            f"The rows form only {count(units, 'group')}. At least 4 are needed to hold some out."
-        )
+        raise InputError(f"The rows form only {count(units, 'group')}. At least 4 are needed to hold some out.")
     if named is None and units < len(X):
         repeats = count(len(X) - units, "row repeats", "rows repeat")
-        notes.append(
-            f"{repeats} an earlier row's features. The checks keep such rows on one side of each split."
-        )
+        notes.append(f"{repeats} an earlier row's features. The checks keep such rows on one side of each split.")
     for feature, columns in zip(encoder.features, encoder.slices, strict=True):
         if how := determines(X[:, columns], y, bool(classify)):
             notes.append(f"{name(roles.target)} is {how} {name(feature.name)}.")
@@ -165,12 +142,10 @@ def prepare(
 
 def _classes(observed: Any, positive: str | None) -> tuple[list[Any], Array]:
     is_text = not pd.api.types.is_numeric_dtype(observed)
-    labels = spellings(observed) if is_text else sorted(observed.unique().tolist())
+    labels = spellings(observed) if is_text else sorted(observed.convert_dtypes().unique().tolist())
     texts = [as_text(label) for label in labels]
     if len(labels) == 1:
-        raise InputError(
-            f"The target {observed.name!r} has only one class, {texts[0]!r}. This lab needs two."
-        )
+        raise InputError(f"The target {observed.name!r} has only one class, {texts[0]!r}. This lab needs two.")
     if len(labels) > 2:
         raise InputError(
             f"The target {observed.name!r} has {len(labels):,} values ({quoted(texts, 5)}), and this lab needs two. "
@@ -178,10 +153,6 @@ def _classes(observed: Any, positive: str | None) -> tuple[list[Any], Array]:
         )
     y = Feature(observed.name, texts).codes(observed).astype(float)
     chosen = find(positive, texts, "label") if positive else int(1 - y.mean() >= RARE)
-    labels = [
-        int(text) if text.lstrip("-").isdigit() and not is_text else label
-        for label, text in zip(labels, texts, strict=True)
-    ]
     return (labels, y) if chosen == 1 else (labels[::-1], 1 - y)
 
 

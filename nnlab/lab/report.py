@@ -114,15 +114,9 @@ class Report:
             {"text/markdown": text.markdown, "text/plain": repr(text), catalogue.RESULTS_MIME: payload},
             raw=True,
         )
-        shown = (
-            settings
-            | {"target": problem.target}
-            | ({"positive": problem.classes[1]} if problem.labels else {})
-        )
+        shown = settings | {"target": problem.target} | ({"positive": problem.classes[1]} if problem.labels else {})
         entries = {
-            key: _typed(value)
-            for key, value in shown.items()
-            if value is not None and key not in ("title", "author")
+            key: _typed(value) for key, value in shown.items() if value is not None and key not in ("title", "author")
         }
         listing = table({"Setting": entries, "Value": entries.values()}, words=["Value"])
         display(Html(f'<div class="settings">{listing.html}</div>'))

@@ -25,9 +25,7 @@ DIAGRAM_KEY = (
 def data(problem: Problem, origin: str) -> Blocks:
     X, y = problem.examples.X, problem.examples.y
     features = problem.encoder.names
-    about = (
-        f"The table is {origin}. The lab uses {count(len(y), 'row')} and {count(len(features), 'feature')}"
-    )
+    about = f"The table is {origin}. The lab uses {count(len(y), 'row')} and {count(len(features), 'feature')}"
     shown = problem.strongest_inputs[:MOST_PANELS]
     strongest = name(problem.inputs[shown[0]])
     which = f" These are the {len(shown)} inputs most correlated with it." if X.shape[1] > len(shown) else ""
@@ -38,18 +36,12 @@ def data(problem: Problem, origin: str) -> Blocks:
             f"{name(positive)}, the positive class, and {int(np.sum(y == 0)):,} are {name(negative)}."
         )
         panels = [plots.plot_classes(X[:, at], y, problem.inputs[at], problem.classes) for at in shown]
-        point = (
-            f"The classes differ most in {strongest}."
-            if X.shape[1] > 1
-            else f"How {strongest} differs by class."
-        )
+        point = f"The classes differ most in {strongest}." if X.shape[1] > 1 else f"How {strongest} differs by class."
         reading = f"Each outline is one class of the target.{which} The outermost bars include the most extreme values."
     else:
         task = f" to predict {name(problem.target)}, which runs from {measured(y.min())} to {measured(y.max())}."
         width = WIDE if len(shown) == 1 else HALF
-        panels = [
-            plots.plot_points(X[:, at], y, problem.inputs[at], problem.target, width=width) for at in shown
-        ]
+        panels = [plots.plot_points(X[:, at], y, problem.inputs[at], problem.target, width=width) for at in shown]
         correlation = number(np.corrcoef(X[:, shown[0]], y)[0, 1], 2)
         point = f"{strongest} has a linear correlation of {correlation} with the target."
         reading = f"Each point is a row.{which}{thinning_note(len(y))}"
@@ -63,13 +55,10 @@ def data(problem: Problem, origin: str) -> Blocks:
     }
     caption = f"The {len(rows)} of {X.shape[1]} inputs that are most correlated with the target."
     summary = table(
-        {"Input": [problem.inputs[at] for at in rows]}
-        | {key: values[rows] for key, values in statistics.items()},
+        {"Input": [problem.inputs[at] for at in rows]} | {key: values[rows] for key, values in statistics.items()},
         caption if len(rows) < X.shape[1] else None,
     )
-    return Blocks(
-        prose(about + task), bullets(problem.notes), summary, figure(*panels, point=point, reading=reading)
-    )
+    return Blocks(prose(about + task), bullets(problem.notes), summary, figure(*panels, point=point, reading=reading))
 
 
 def affordable(asked: int, examples: Examples, cells: int, fewest: int = 10) -> int:
@@ -98,9 +87,7 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
     """The scores of all models, the figure of their paired differences, and the verdicts."""
     models, metric = list(study.fits), study.metric
     error = "error" if problem.labels else "rmse"
-    intervals = [
-        [score_text(study, value, error) for value in study.interval(model, error)] for model in models
-    ]
+    intervals = [[score_text(study, value, error) for value in study.interval(model, error)] for model in models]
     columns: dict[str, list[str]] = {
         "Model": models,
         f"Mean {METRICS[error]}": [mean for mean, _, _ in intervals],
@@ -112,9 +99,7 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
     if metric == "auc":
         matrices = [study.confusion(model) for model in models]
         for heading, axis in ("Precision", 0), ("Recall", 1):
-            columns[heading] = [
-                percent(m[1, 1] / m.sum(axis)[1]) if m.sum(axis)[1] else "–" for m in matrices
-            ]
+            columns[heading] = [percent(m[1, 1] / m.sum(axis)[1]) if m.sum(axis)[1] else "–" for m in matrices]
         remarks.append(
             "One class has under a fifth of the rows, so never answering it already gives a low error. The verdicts "
             "use AUC instead: the chance that a positive row is ranked above a negative one. Precision and recall "
@@ -127,9 +112,7 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
         )
     for model, fits in study.fits.items():
         if unfinished := sum(not fit.converged for fit in fits):
-            remarks.append(
-                f"{capital(MODELS[model])} reached its step limit in {unfinished} of {len(fits)} fits."
-            )
+            remarks.append(f"{capital(MODELS[model])} reached its step limit in {unfinished} of {len(fits)} fits.")
 
     factor = 100 if metric == "error" else 1
     label = {"error": "Test error (%)", "auc": "Test AUC", "rmse": f"Test RMSE of {problem.target}"}[metric]
@@ -150,9 +133,7 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
         key=key,
     )
     caption = f"Scores on the held-out rows of {len(study.splits)} splits."
-    return Blocks(
-        table(columns, caption), remarks and prose(*remarks), picture, bullets(map(verdicts.sentence, found))
-    )
+    return Blocks(table(columns, caption), remarks and prose(*remarks), picture, bullets(map(verdicts.sentence, found)))
 
 
 class Reliance:
@@ -173,9 +154,7 @@ class Reliance:
         study, features = self.study, self.problem.encoder.names
         top = self.order[:MOST_ROWS]
         losses = self.losses[:, top] * (100 if study.metric == "error" else 1)
-        label = {"error": "Rise in test error (points)", "auc": "Fall in AUC", "rmse": "Rise in RMSE"}[
-            study.metric
-        ]
+        label = {"error": "Rise in test error (points)", "auc": "Fall in AUC", "rmse": "Rise in RMSE"}[study.metric]
         means, spreads = losses.mean(axis=0), losses.std(axis=0)
         point = f"{capital(MODELS[self.model])} relies most on {name(features[top[0]])}."
         if means[0] <= spreads[0]:
@@ -201,9 +180,7 @@ class Reliance:
         problem = self.problem
         label = f"P({problem.classes[1]})" if problem.labels else problem.target
         models = {model: self.study.fits[model][0] for model in dict.fromkeys([self.model, "ridge"])}
-        panels, changes = zip(
-            *(self._effect(at, models, label) for at in self.order[:MOST_PANELS]), strict=True
-        )
+        panels, changes = zip(*(self._effect(at, models, label) for at in self.order[:MOST_PANELS]), strict=True)
         curves = [ax for ax in panels if ax.get_ylabel()]
         for ax in curves:
             limits = np.array([other.get_ylim() for other in curves])
@@ -213,7 +190,8 @@ class Reliance:
         return Blocks(
             figure(
                 *panels,
-                point=f"Across {lead}, the predicted {what} spans {number(changes[0][0], 2)} to {number(changes[0][1], 2)}.",
+                point=f"Across {lead}, the predicted {what} spans {number(changes[0][0], 2)} to "
+                f"{number(changes[0][1], 2)}.",
                 reading="Each panel sets one feature to a value in every row, leaves the others as observed, and "
                 "averages the predictions of the first split's model. It describes the model, not cause and effect.",
             )
@@ -228,9 +206,7 @@ class Reliance:
             ax = plots.plot_bars(feature.levels[:MOST_ROWS], means, f"{label} by {feature.name}", width=2.3)
         else:
             grid = span(X[:, columns.start])
-            curves = {
-                model: explanation.effect(fit, X, columns, grid[:, None]) for model, fit in models.items()
-            }
+            curves = {model: explanation.effect(fit, X, columns, grid[:, None]) for model, fit in models.items()}
             ax, means = plots.plot_curves(grid, curves, feature.name, label), curves[self.model]
         return ax, (means.min(), means.max())
 
@@ -246,12 +222,8 @@ def span(values: Array, points: int = 50, margin: float = 0.0) -> Array:
 
 def observed_range(problem: Problem) -> Prose:
     numeric = [feature for feature in problem.encoder.features if not feature.levels]
-    ranges = "; ".join(
-        f"{name(f.name)} from {measured(f.low)} to {measured(f.high)}" for f in numeric[:MOST_PANELS]
-    )
-    others = f", and likewise for {names((f.name for f in numeric[MOST_PANELS:]), 2)}" * (
-        len(numeric) > MOST_PANELS
-    )
+    ranges = "; ".join(f"{name(f.name)} from {measured(f.low)} to {measured(f.high)}" for f in numeric[:MOST_PANELS])
+    others = f", and likewise for {names((f.name for f in numeric[MOST_PANELS:]), 2)}" * (len(numeric) > MOST_PANELS)
     return prose(
         "All errors in this report hold for interpolation: for new rows drawn like these, within the observed range"
         + (f" ({ranges}{others})." if numeric else "."),

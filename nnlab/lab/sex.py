@@ -33,9 +33,7 @@ class Descent:
     @property
     def listed_losses(self) -> dict[int, float]:
         epochs = len(self.losses)
-        return {
-            epoch: self.losses[epoch - 1] for epoch in [*range(LISTED_EVERY, epochs, LISTED_EVERY), epochs]
-        }
+        return {epoch: self.losses[epoch - 1] for epoch in [*range(LISTED_EVERY, epochs, LISTED_EVERY), epochs]}
 
 
 def descend(network: LabNetwork, sample: Sample) -> Descent:
@@ -49,9 +47,7 @@ def descend(network: LabNetwork, sample: Sample) -> Descent:
             weights[updates] = stack.weights[0].copy()
 
     (fit,) = network.descend([sample], watch=watch)
-    return Descent(
-        fit, np.array(losses[:-1]), {epoch: replace(fit, weights=w) for epoch, w in weights.items()}
-    )
+    return Descent(fit, np.array(losses[:-1]), {epoch: replace(fit, weights=w) for epoch, w in weights.items()})
 
 
 def worked_row(problem: Problem, lab: LabNetwork, sample: Sample) -> Blocks:
@@ -71,10 +67,7 @@ def worked_row(problem: Problem, lab: LabNetwork, sample: Sample) -> Blocks:
         return [f"({tex(value, 3)})" for value in values]
 
     raw = listed(
-        (
-            f"{name(column)} = {value:g}"
-            for column, value in zip(problem.inputs, sample.X[row[0]], strict=True)
-        ),
+        (f"{name(column)} = {value:g}" for column, value in zip(problem.inputs, sample.X[row[0]], strict=True)),
         7,
     )
     forward = [
@@ -85,10 +78,13 @@ def worked_row(problem: Problem, lab: LabNetwork, sample: Sample) -> Blocks:
     ]
     backward = [
         rf"\delta^{{(2)}} &= {tex(p, 3)} - {y:.0f} = {tex(delta, 3)}",
-        rf"\delta^{{(1)}}_1 &= {''.join(bracketed(output[0, 1], delta))} \\ &\qquad \cdot {tex(a[0], 3)}\,(1 - {tex(a[0], 3)})"
+        rf"\delta^{{(1)}}_1 &= {''.join(bracketed(output[0, 1], delta))} \\ &\qquad \cdot {tex(a[0], 3)}\,(1 - "
+        rf"{tex(a[0], 3)})"
         rf" \\ &= {tex(deltas[0], 3)}",
-        rf"\partial \ell / \partial W^{{(2)}}_1 &= {''.join(bracketed(delta, a[0]))} \\ &= {tex(output_gradient[0, 1], 3)}",
-        rf"\partial \ell / \partial W^{{(1)}}_{{11}} &= {''.join(bracketed(deltas[0], x[1]))} \\ &= {tex(hidden_gradient[0, 1], 3)}",
+        rf"\partial \ell / \partial W^{{(2)}}_1 &= {''.join(bracketed(delta, a[0]))} \\ &= "
+        rf"{tex(output_gradient[0, 1], 3)}",
+        rf"\partial \ell / \partial W^{{(1)}}_{{11}} &= {''.join(bracketed(deltas[0], x[1]))} \\ &= "
+        rf"{tex(hidden_gradient[0, 1], 3)}",
     ]
     columns = {"Sum z": sums, "Value a": a, "Weight out": output[0, 1:], "Delta": deltas}
     units = min(len(a), MOST_ROWS)
@@ -99,14 +95,13 @@ def worked_row(problem: Problem, lab: LabNetwork, sample: Sample) -> Blocks:
             r"With the start weights, the first hidden unit, the output and the row's loss $\ell$ are:",
         ),
         Prose(aligned(forward)),
-        prose(
-            "Then the error flows back to one weight of each layer. A bias's gradient is its unit's delta."
-        ),
+        prose("Then the error flows back to one weight of each layer. A bias's gradient is its unit's delta."),
         Prose(aligned(backward)),
         table(
             {"Hidden unit": range(1, units + 1)}
             | {key: map(number, values[:units]) for key, values in columns.items()},
-            f"The same row at {'every' if units == len(a) else f'each of the first {units}'} hidden unit{'s' * (units < len(a))}.",
+            f"The same row at {'every' if units == len(a) else f'each of the first {units}'} hidden "
+            f"unit{'s' * (units < len(a))}.",
         ),
     )
 
@@ -139,7 +134,8 @@ def gradient_check(lab: LabNetwork, sample: Sample) -> Prose:
     rows = f" and {CHECKED_ROWS} training rows" * (len(sample) > CHECKED_ROWS)
     outcome = "the two agree" if gap < 1e-6 else "**the two disagree, so the gradient is wrong**"
     return prose(
-        f"At the start, over {weights} weights{rows}, {outcome}: they differ by at most ${tex(gap, 1)}$ of the largest derivative."
+        f"At the start, over {weights} weights{rows}, {outcome}: they differ by at most ${tex(gap, 1)}$ of "
+        "the largest derivative."
     )
 
 
@@ -148,9 +144,7 @@ def losses(descent: Descent, positive_share: float) -> Blocks:
     entries = entries[(len(entries) - 1) % (1 + len(entries) // 21) :: 1 + len(entries) // 21]
     share = np.clip(positive_share, 1e-8, 1 - 1e-8)
     blind = -(share * np.log(share) + (1 - share) * np.log(1 - share))
-    point = (
-        f"The loss goes from {number(values[0])} to {number(values[-1])} in {count(len(values), 'epoch')}."
-    )
+    point = f"The loss goes from {number(values[0])} to {number(values[-1])} in {count(len(values), 'epoch')}."
     reading = "The dotted line is the loss of a model that knows only the share of each class."
     if np.any(np.diff(values) > 1e-9):
         reading += " The loss rises in some epochs, which is the mark of too large a learning rate."
@@ -159,9 +153,7 @@ def losses(descent: Descent, positive_share: float) -> Blocks:
     curve = plots.plot_progress(
         {"training rows": values}, "Epoch", "Mean cross-entropy", reference=("class shares alone", blind)
     )
-    listing = table(
-        {"Epoch": [epoch for epoch, _ in entries], "Loss": [f"{loss:.5f}" for _, loss in entries]}
-    )
+    listing = table({"Epoch": [epoch for epoch, _ in entries], "Loss": [f"{loss:.5f}" for _, loss in entries]})
     return Blocks(figure(curve, point=point, reading=reading), listing)
 
 
@@ -184,7 +176,10 @@ def boundaries(problem: Problem, descent: Descent, study: Study, reliance: Relia
     moving = {f"epoch {epoch:,}": fit for epoch, fit in sorted(descent.snapshots.items())}
     what = "a line marks where the probability is one half, and a model with no line answers one class throughout"
     what = what if len(inputs) == 2 else "a curve is the predicted probability"
-    rest = " The other inputs are held at their means, so a point may lie on the wrong side and still be classed correctly."
+    rest = (
+        " The other inputs are held at their means, so a point may lie on the wrong side and still be "
+        "classed correctly."
+    )
     return figure(
         classes.boundary(problem, inputs, moving),
         classes.boundary(problem, inputs, {"ridge": study.fits["ridge"][0], "mlp": study.fits["mlp"][0]}),

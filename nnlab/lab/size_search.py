@@ -1,6 +1,6 @@
 """The mortality lab's checks: telling a poor minimum from overfitting, and choosing a size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,9 +34,7 @@ class SizeSearch:
     @property
     def best(self) -> Array:
         """The lowest training error known for each size. The lab's own fit counts as a start."""
-        return np.array(
-            [min(errors.min(), fit.half_sse) for errors, fit in zip(self.restarts, self.fits, strict=True)]
-        )
+        return np.array([min(errors.min(), fit.half_sse) for errors, fit in zip(self.restarts, self.fits, strict=True)])
 
     @property
     def chosen(self) -> int:
@@ -88,9 +86,7 @@ class SizeSearch:
                 f"where other starts reach {listed(number(best) for _, best in poor)}."
             )
         for fit, _ in poor:
-            if smaller := [
-                other for other in self.fits if other.hidden < fit.hidden and other.half_sse < fit.half_sse
-            ]:
+            if smaller := [other for other in self.fits if other.hidden < fit.hidden and other.half_sse < fit.half_sse]:
                 sentences.append(
                     f"That {nodes(fit.hidden)} fit the training rows worse than {smaller[-1].hidden} is a failure of "
                     "the search, not overfitting."
@@ -106,16 +102,20 @@ class SizeSearch:
 
     def choice(self) -> str:
         at = self.sizes.index(self.chosen)
-        score = f"a held-out RMSE of {number(self.folds[at].mean())} (standard error {number(standard_errors(self.folds)[at], 2)})"
+        score = (
+            f"a held-out RMSE of {number(self.folds[at].mean())} (standard error "
+            f"{number(standard_errors(self.folds)[at], 2)})"
+        )
         if len(self.fits) == 1:
             return f"The one size tried, {nodes(self.chosen)}, has {score}."
         text = f"Cross-validation chooses {nodes(self.chosen)}, with {score}."
         if overfit := [size for size, mark in zip(self.sizes, self.overfit, strict=True) if mark]:
-            return f"{text} With {self._sizes(overfit)} the network overfits: training error falls, but held-out error rises."
+            return (
+                f"{text} With {self._sizes(overfit)} the network overfits: training error falls, but "
+                "held-out error rises."
+            )
         return text + (
-            " No larger size clearly overfits."
-            if self.chosen < max(self.sizes)
-            else " No larger size was tried."
+            " No larger size clearly overfits." if self.chosen < max(self.sizes) else " No larger size was tried."
         )
 
     @staticmethod
@@ -136,14 +136,15 @@ class SizeSearch:
             check_plots.plot_sizes(sizes, training, means, errors, f"RMSE of {self.problem.target}"),
             point=self.choice(),
             reading="In the first panel, a cross far above the lowest dots is a fit that got stuck. In the second, "
-            "overfitting would part the two lines. Bars are one standard error, and the smallest size under the dotted line is chosen.",
+            "overfitting would part the two lines. Bars are one standard error, and the smallest size under "
+            "the dotted line is chosen.",
         )
-        columns = {
+        columns: dict[str, Iterable[Any]] = {
             "Nodes": sizes,
             "Lab's error": own,
             "Best start": best,
             "Held-out RMSE": map(number, means),
             "Standard error": [number(error, 2) for error in errors],
         }
-        caption = "Training error, as half the sum of squares, and cross-validated error."
+        caption = "Training errors are half the sum of squares. The held-out RMSE is the mean of the folds' own."
         return Blocks(table(columns, caption), prose(self.minima()), picture)

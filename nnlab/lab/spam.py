@@ -59,9 +59,7 @@ def passes(problem: Problem, split: Split, runs: Mapping[int, tuple[Fit, list[fl
         "Returned weights": map(percent, returned),
     }
     worse = [
-        str(seed)
-        for seed, error, values in zip(runs, returned, errors.values(), strict=True)
-        if error > min(values)
+        str(seed) for seed, error, values in zip(runs, returned, errors.values(), strict=True) if error > min(values)
     ]
     remark = worse and prose(
         f"With seed{'s' * (len(worse) > 1)} {listed(worse)}, the returned weights make more training mistakes than "
@@ -88,9 +86,7 @@ def diagnosis(problem: Problem, run: LogisticRun) -> str:
     if separation.kind != "none":
         kind = "quasi-separable" if separation.kind == "quasi" else "completely separable"
         rows = f"{separation.rows:,} of {run.rows:,} strictly on their own side and the rest on itself"
-        through = f" in {names((problem.inputs[at] for at in separation.columns), 4)}" * bool(
-            separation.columns
-        )
+        through = f" in {names((problem.inputs[at] for at in separation.columns), 4)}" * bool(separation.columns)
         sentences.append(
             f"The training rows are {kind}: a hyperplane{through} puts "
             f"{rows if separation.kind == 'quasi' else 'every one on its own side'}, "
@@ -109,7 +105,8 @@ def deviance(problem: Problem, run: LogisticRun) -> Blocks:
             "Deviance",
             reference=("no features", glm.null_deviance_),
         ),
-        point=f"The fit {'diverges' if glm.diverged_ else 'settles' if glm.converged_ else 'stops'}, with a deviance of "
+        point=f"The fit {'diverges' if glm.diverged_ else 'settles' if glm.converged_ else 'stops'}, with a "
+        "deviance of "
         f"{number(glm.deviance_)} after {count(glm.iterations_, 'iteration')}.",
         reading="Lower is better. A sound fit falls and then stays level.",
     )
@@ -137,7 +134,8 @@ def one_split(perceptrons: Mapping[int, Array], logistic_matrix: Array) -> str:
     errors = listed(percent(metrics.error_rate(matrix)) for matrix in perceptrons.values())
     return (
         f"On the lab's {count(int(logistic_matrix.sum()), 'test row')}, the perceptron's error is {errors}"
-        f"{' (by seed)' * (len(perceptrons) > 1)}, and that of logistic regression {percent(metrics.error_rate(logistic_matrix))}."
+        f"{' (by seed)' * (len(perceptrons) > 1)}, and that of logistic regression "
+        f"{percent(metrics.error_rate(logistic_matrix))}."
     )
 
 
@@ -149,10 +147,9 @@ def heaviest(problem: Problem, study: Study) -> Captioned:
     negative, positive = map(name, problem.classes)
     label = "Log odds per standard deviation"
     return figure(
-        plots.plot_bars(
-            [problem.inputs[at] for at in top], means[top], label, errors=weights.std(axis=0)[top]
-        ),
+        plots.plot_bars([problem.inputs[at] for at in top], means[top], label, errors=weights.std(axis=0)[top]),
         point=f"{name(problem.inputs[first])} weighs most, towards {positive if means[first] > 0 else negative}.",
-        reading=f"The {'largest ' * (len(top) < len(means))}weights of the penalised logistic regression, as the mean and standard "
+        reading=f"The {'largest ' * (len(top) < len(means))}weights of the penalised logistic regression, as "
+        "the mean and standard "
         f"deviation over the splits. Bars to the right speak for {positive}, and bars to the left for {negative}.",
     )

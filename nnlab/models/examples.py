@@ -72,9 +72,7 @@ class Sample:
         """Return a random part of an unweighted sample, with the same scaling."""
         if len(self) <= count:
             return self
-        return replace(
-            self, rows=np.sort(rng.choice(np.arange(len(self.X))[self.rows], count, replace=False))
-        )
+        return replace(self, rows=np.sort(rng.choice(np.arange(len(self.X))[self.rows], count, replace=False)))
 
 
 def with_ones(X: Array, dtype: DTypeLike = np.float64) -> Array:

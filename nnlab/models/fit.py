@@ -23,9 +23,7 @@ class Fit:
     decay: float = 0.0
 
     @classmethod
-    def linear(
-        cls, sample: Sample, weights: Array, output: str, converged: bool = True, steps: int = 0
-    ) -> Self:
+    def linear(cls, sample: Sample, weights: Array, output: str, converged: bool = True, steps: int = 0) -> Self:
         """Wrap the weights of a linear model, bias first."""
         network = Network((len(weights) - 1, 1), output=output, loss="ce" if output == "logistic" else "sse")
         return cls(network, weights, sample.scale_x, sample.scale_y, converged, steps)

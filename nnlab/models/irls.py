@@ -12,7 +12,7 @@ EPSILON = float(np.finfo(float).eps)
 
 def independent_columns(X: Array, tolerance: float = 1e-11) -> Array:
     """Mark the columns that are not linear combinations of earlier ones."""
-    R = np.linalg.qr(X, mode="r")  # The same geometry in fewer rows.
+    R = np.asarray(np.linalg.qr(X, mode="r"))  # The same geometry in fewer rows.
     basis = np.zeros((X.shape[1], len(R)))
     kept = np.zeros(X.shape[1], bool)
     for position, column in enumerate(R.T):

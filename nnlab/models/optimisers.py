@@ -124,6 +124,4 @@ class GlobalRprop(RpropMinus):
         chosen = np.arange(len(gradient)), np.where(gradient != 0, measure, np.inf).argmin(axis=1)
         others = self.sizes * gradient
         others[chosen] = 0
-        self.sizes[chosen] = np.clip(
-            -(1e-6 + others.sum(axis=1)) / gradient[chosen], SMALLEST_STEP, LARGEST_STEP
-        )
+        self.sizes[chosen] = np.clip(-(1e-6 + others.sum(axis=1)) / gradient[chosen], SMALLEST_STEP, LARGEST_STEP)

@@ -50,9 +50,7 @@ class Recipe:
             if network.sizes[-1] > 1:
                 raise InputError("The optimiser 'lm' fits one output. For more than two classes use 'lbfgs'.")
             optimiser = LevenbergMarquardt(self.tolerance)
-            limits.check(
-                optimiser.cost(network.n_weights, rows), 10**8, "weights × rows for the optimiser 'lm'"
-            )
+            limits.check(optimiser.cost(network.n_weights, rows), 10**8, "weights × rows for the optimiser 'lm'")
         elif name == "lbfgs":
             optimiser = LBFGS(self.tolerance)
         elif name == "rprop+":
@@ -80,16 +78,12 @@ def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], deca
         order = position * count + np.argsort(trained.objectives[position * count :][:count], kind="stable")
         fits = [fit(trained, member, sample, decay) for member in order]
         if audition is not sample:
-            fits[0] = fit(
-                recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay
-            )
+            fits[0] = fit(recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay)
         ranked.append(fits)
     return ranked
 
 
-def best_fits(
-    recipe: Recipe, examples: Examples, samples: Sequence[Sample], decays: Array | float
-) -> list[Fit]:
+def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decays: Array | float) -> list[Fit]:
     """Return, for each sample, the start that reached the lowest penalised loss."""
     each = np.broadcast_to(decays, len(samples))
     return [fits[0] for fits in all_starts(recipe, recipe.network(examples), samples, each)]

@@ -77,9 +77,7 @@ def _joint_columns(signed: Array, strict: Array, margins: Array) -> tuple[int, .
     nearest = np.argsort(margins)
     rows = np.concatenate([nearest[side[nearest]][:NEAREST_ROWS] for side in (strict, ~strict)])
     cost = np.concatenate([[0], np.ones(signed.shape[1] - 1)])
-    solution = linprog(
-        np.tile(cost, 2), A_ub=np.hstack([-signed[rows], signed[rows]]), b_ub=-1.0 * strict[rows]
-    )
+    solution = linprog(np.tile(cost, 2), A_ub=np.hstack([-signed[rows], signed[rows]]), b_ub=-1.0 * strict[rows])
     if not solution.success:
         return tuple(np.flatnonzero(signed[:, 1:].any(axis=0)).tolist())
     sizes = solution.x.reshape(2, -1).sum(axis=0)[1:]

@@ -56,9 +56,7 @@ class Stack:
         # From a single unit the matrix product is an outer product, which broadcasting does faster.
         self.downward = [
             (np.matmul if above.shape[1] > 1 else np.multiply, above[..., 1:].mT, delta_above, a, delta)
-            for above, delta_above, a, delta in zip(
-                W[1:], self.deltas[1:], self.values, self.deltas, strict=False
-            )
+            for above, delta_above, a, delta in zip(W[1:], self.deltas[1:], self.values, self.deltas, strict=False)
         ][::-1]
         transposed = [inputs.mT for inputs in self.inputs]
         self.across = list(zip(self.deltas, transposed, network.layers(self.gradient), strict=True))

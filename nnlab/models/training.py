@@ -100,6 +100,4 @@ def build_stack(
         owners = [distinct[sample] for sample in samples]
         X, Y, row_weights = X[owners], Y[owners], row_weights[owners]
     decay = None if decays is None else np.outer(decays, network.penalised).astype(dtype)
-    return Stack(
-        network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay
-    )
+    return Stack(network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay)

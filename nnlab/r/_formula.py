@@ -51,9 +51,7 @@ def matrix(data: Any, names: Sequence[str], *, complete: bool = False) -> Array:
     for name in names:
         values = column(data, name)
         if not pd.api.types.is_numeric_dtype(values):
-            raise InputError(
-                f"The column {name!r} is not numeric. Encode it first, e.g. with pandas.get_dummies."
-            )
+            raise InputError(f"The column {name!r} is not numeric. Encode it first, e.g. with pandas.get_dummies.")
         columns.append(values.to_numpy(float, na_value=np.nan))
         if complete and not (len(values) and np.isfinite(columns[-1]).all()):
             raise InputError(f"The column {name!r} is empty, or has missing or infinite values.")

@@ -38,9 +38,7 @@ class Glm:
     def predict(self, newdata: Any, type: str = "link") -> Array:
         """Return log odds, or probabilities for `type="response"`."""
         eta = np.nan_to_num(self.coefficients_) @ with_ones(_formula.matrix(newdata, self.feature_names_in_))
-        return (
-            eta if rules.choice(["link", "response"]).check("type", type) == "link" else probability(eta)[0]
-        )
+        return eta if rules.choice(["link", "response"]).check("type", type) == "link" else probability(eta)[0]
 
     def __repr__(self) -> str:
         state = "diverged" if self.diverged_ else "converged" if self.converged_ else "not converged"
@@ -69,7 +67,5 @@ def glm(formula: str, data: Any, *, family: str | None = None, **others: Any) ->
     coefficients, deviances, settled = irls(with_ones(X).T, y)
     fit = Glm(inputs, coefficients, deviances, deviance(y, np.full(len(y), y.mean())), settled)
     if fit.diverged_ or not settled:
-        warnings.warn(
-            f"{fit!r}. nnlab.LogisticRegression has step control.", ConvergenceWarning, stacklevel=2
-        )
+        warnings.warn(f"{fit!r}. nnlab.LogisticRegression has step control.", ConvergenceWarning, stacklevel=2)
     return fit

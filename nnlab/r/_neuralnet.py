@@ -106,18 +106,12 @@ def neuralnet(
     optimiser = _optimiser(algorithm, rules.NON_NEGATIVE.check("threshold", threshold), learningrate)
 
     sample = Sample.unscaled(X, Y)
-    trained = train(
-        network, _starts(network, rep, startweights, seed), [sample] * rep, optimiser, stepmax - 1
-    )
+    trained = train(network, _starts(network, rep, startweights, seed), [sample] * rep, optimiser, stepmax - 1)
     fits = [
         Fit(network, weights, sample.scale_x, sample.scale_y, bool(converged), int(updates) + 1)
-        for weights, converged, updates in zip(
-            trained.weights, trained.converged, trained.updates, strict=True
-        )
+        for weights, converged, updates in zip(trained.weights, trained.converged, trained.updates, strict=True)
     ]
-    listing = pd.DataFrame(
-        [_outcome(fit, sample) for fit in fits], index=pd.RangeIndex(1, rep + 1, name="rep")
-    )
+    listing = pd.DataFrame([_outcome(fit, sample) for fit in fits], index=pd.RangeIndex(1, rep + 1, name="rep"))
     best = int(listing.sort_values(["converged", "error"], ascending=[False, True], kind="stable").index[0])
     net = Neuralnet(inputs, responses, listing, best, fits)
     if not np.isfinite(net.fit_.weights).all():
@@ -137,9 +131,7 @@ def _responses(data: Any, names: list[str]) -> tuple[list[str], Array]:
     return names, _formula.matrix(data, names, complete=True)
 
 
-def _network(
-    inputs: int, hidden: Any, outputs: int, act_fct: str, err_fct: str, linear_output: bool
-) -> Network:
+def _network(inputs: int, hidden: Any, outputs: int, act_fct: str, err_fct: str, linear_output: bool) -> Network:
     layers = rules.several(rules.whole(0, limits.HIDDEN_UNITS), 10, distinct=False).check("hidden", hidden)
     if 0 in layers and len(layers) > 1:
         raise InputError("hidden may be 0, for no hidden layer, but one of several layers may not.")
@@ -172,9 +164,7 @@ def _starts(network: Network, rep: int, startweights: Any, seed: int | Random | 
     # Either a flat vector, or matrices as in `weights_`, which R reads column by column.
     given = np.concatenate([np.ravel(part, order="F") for part in startweights], dtype=float)
     if given.size != count or not np.isfinite(given).all():
-        raise InputError(
-            f"startweights must be {count} finite numbers for rep={rep}; there are {given.size}."
-        )
+        raise InputError(f"startweights must be {count} finite numbers for rep={rep}; there are {given.size}.")
     return given.reshape(rep, -1)
 
 

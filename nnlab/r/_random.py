@@ -33,7 +33,8 @@ class Random:
     def rnorm(self, n: int, mean: float = 0.0, sd: float = 1.0) -> Array:
         coarse, fine = self.runif(2 * COUNT.check("n", n)).reshape(-1, 2).T
         levels = (np.floor(2**27 * coarse) + fine) / 2**27
-        return mean + sd * np.fromiter(map(NormalDist().inv_cdf, levels.tolist()), float)
+        draws: Array = mean + sd * np.fromiter(map(NormalDist().inv_cdf, levels.tolist()), float)
+        return draws
 
     def sample(self, n: int, size: int | None = None, *, sampler: str | None = None) -> Array:
         """Draw `size` of 1..n without replacement; all of them by default."""

@@ -53,9 +53,7 @@ def read_jobs(table: Path, notebook: Declaration) -> dict[str, dict[str, str]]:
     if not headers:
         raise InputError(f"{table.name} needs a column headed 'name'. The other columns are parameters.")
     top, known = headers[0], ["name", *notebook.parameters]
-    header = [
-        known[find(cell.strip(), known, "parameter")] if cell.strip() else "" for cell in grid.rows[top]
-    ]
+    header = [known[find(cell.strip(), known, "parameter")] if cell.strip() else "" for cell in grid.rows[top]]
     if repeated := {heading for heading in header if heading and header.count(heading) > 1}:
         raise InputError(f"{table.name} has more than one column {quoted(sorted(repeated))}.")
     limits.check(len(grid.rows) - top - 1, limits.JOBS, "jobs")
@@ -63,11 +61,7 @@ def read_jobs(table: Path, notebook: Declaration) -> dict[str, dict[str, str]]:
     seen: dict[str, int] = {}
     for row, line in zip(grid.rows[top + 1 :], grid.lines[top + 1 :], strict=True):
         where = f"{table.name}, line {line}"
-        cells = [
-            (header[at] if at < len(header) else "", cell.strip())
-            for at, cell in enumerate(row)
-            if cell.strip()
-        ]
+        cells = [(header[at] if at < len(header) else "", cell.strip()) for at, cell in enumerate(row) if cell.strip()]
         # R writes row numbers under an empty first heading.
         if sum(not heading for heading, _ in cells) > (not header[0] and bool(row[0].strip())):
             raise InputError(f"{where}: a cell has no heading. Put a list such as 1,2,4 in quotation marks.")
@@ -84,9 +78,7 @@ def read_jobs(table: Path, notebook: Declaration) -> dict[str, dict[str, str]]:
 
 
 def job_folder(folder: Path, name: str) -> Path:
-    is_plain = (
-        name.isprintable() and len(name.encode()) <= 200 and not set(name) & set("/\\") and name.strip(". ")
-    )
+    is_plain = name.isprintable() and len(name.encode()) <= 200 and not set(name) & set("/\\") and name.strip(". ")
     if not is_plain or fold(name) in OWN_FILES or (folder / name).resolve().parent != folder.resolve():
         raise InputError(f"The name {name!r} cannot be a folder inside {folder}.")
     return folder / name
@@ -136,16 +128,12 @@ def write_summary(rows: Sequence[Row], errors: Mapping[str, Exception], folder: 
         record: dict[str, Any] = {"name": row.name, "status": "failed" if row.name in errors else "ok"}
         if row.job is None or row.name in errors:
             records.append((record | row.typed, {"message": errors[row.name]}))
-            entries.append(
-                index.Entry(row.name, f"Failed: {errors[row.name]}".replace(str(folder), folder.name))
-            )
+            entries.append(index.Entry(row.name, f"Failed: {errors[row.name]}".replace(str(folder), folder.name)))
         else:
             results = json.loads(row.job.output(".json").read_bytes())
             records.append((record | results.get("parameters", {}), headline_results(results)))
             entries.append(index.entry(row.job.output(".html"), folder, row.name))
-    header = list(
-        dict.fromkeys(key for parts in zip(*records, strict=True) for part in parts for key in part)
-    )
+    header = list(dict.fromkeys(key for parts in zip(*records, strict=True) for part in parts for key in part))
     cells = [[_cell((settings | answers).get(key)) for key in header] for settings, answers in records]
     with folder_lock(folder):
         publish(
@@ -157,10 +145,4 @@ def write_summary(rows: Sequence[Row], errors: Mapping[str, Exception], folder: 
 
 
 def _cell(value: Any) -> str:
-    return (
-        ""
-        if value is None
-        else json.dumps(value, ensure_ascii=False)
-        if isinstance(value, list)
-        else str(value)
-    )
+    return "" if value is None else json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)

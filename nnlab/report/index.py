@@ -12,9 +12,7 @@ from markupsafe import Markup
 from nnlab.files import folder_lock, publish
 from nnlab.report import outputs
 
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")), autoescape=True
-)
+TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")), autoescape=True)
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,7 @@ def entry(page: Path, index_folder: Path, title: str | None = None) -> Entry:
     results = page.with_suffix(".json")
     finding = json.loads(results.read_bytes()).get("finding", "") if outputs.is_ours(results) else ""
     title = title or Markup(heading[1] if heading else page.stem).unescape()
-    return Entry(
-        title, finding, page.relative_to(index_folder).as_posix(), Markup(figure[1]) if figure else None
-    )
+    return Entry(title, finding, page.relative_to(index_folder).as_posix(), Markup(figure[1]) if figure else None)
 
 
 def index_page(entries: Sequence[Entry]) -> bytes:
@@ -45,7 +41,5 @@ def index_page(entries: Sequence[Entry]) -> bytes:
 def write_index(folder: Path) -> None:
     """List every report in the folder, those of earlier runs included."""
     with folder_lock(folder):
-        pages = sorted(
-            page for page in folder.glob("*.html") if page.name != "index.html" and outputs.is_ours(page)
-        )
+        pages = sorted(page for page in folder.glob("*.html") if page.name != "index.html" and outputs.is_ours(page))
         publish({folder / "index.html": index_page([entry(page, folder) for page in pages])})

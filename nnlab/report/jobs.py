@@ -40,11 +40,7 @@ class Options:
     def course_settings(self, notebook: Declaration) -> dict[str, Any]:
         if self.course and notebook.lab is None:
             raise InputError(f"{notebook.path.name} is not one of the labs, so it has no --course settings.")
-        return (
-            read_yaml(catalogue.folder("notebooks") / "course" / f"{notebook.lab}.yaml")
-            if self.course
-            else {}
-        )
+        return read_yaml(catalogue.folder("notebooks") / "course" / f"{notebook.lab}.yaml") if self.course else {}
 
     def job(self, name: str, notebook: Declaration, given: Mapping[str, Any], folder: Path) -> Job:
         values = notebook.check(self.course_settings(notebook) | dict(given))
@@ -84,15 +80,11 @@ def plan_run(labs: Sequence[str], options: Options, folder: Path) -> list[Job]:
     notebooks = [find_notebook(lab) for lab in dict.fromkeys(labs or catalogue.LABS)]
     stems = [notebook.path.stem.casefold() for notebook in notebooks]
     if len(set(stems)) < len(stems):
-        raise InputError(
-            "Two of these notebooks have the same name, so their reports would overwrite each other."
-        )
+        raise InputError("Two of these notebooks have the same name, so their reports would overwrite each other.")
     given = options.given()
     known = {name: entry.rule for notebook in notebooks for name, entry in notebook.parameters.items()}
     check(known, {name: value for name, value in given.items() if name not in known})
     return [
-        options.job(
-            notebook.path.stem, notebook, {k: v for k, v in given.items() if k in notebook.parameters}, folder
-        )
+        options.job(notebook.path.stem, notebook, {k: v for k, v in given.items() if k in notebook.parameters}, folder)
         for notebook in notebooks
     ]

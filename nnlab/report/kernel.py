@@ -21,9 +21,7 @@ ENVIRONMENT = {
     # A pandas.py in the working folder must not shadow pandas.
     "PYTHONSAFEPATH": "1",
     # Jobs share the cores, and results must not depend on how many there are.
-    **dict.fromkeys(
-        ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-    ),
+    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
 }
 ARGUMENTS = [
     "--HistoryManager.enabled=False",

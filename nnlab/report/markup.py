@@ -72,8 +72,6 @@ class Renderer(IPythonRenderer):
         """Embed an image file. Unlike nbconvert, take %20 for a space, and say when it cannot be shown."""
         embedded = None if src.startswith("data:") else super()._src_to_base64(unquote(src))
         if embedded is None and not src.startswith("data:"):
-            self.notes.append(
-                f"This image is not shown, as it is not a file in or below the notebook's folder: {src}"
-            )
+            self.notes.append(f"This image is not shown, as it is not a file in or below the notebook's folder: {src}")
             return "data:image/png;base64,"
         return embedded

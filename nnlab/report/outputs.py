@@ -23,11 +23,7 @@ def each_output(notebook: Mapping[str, Any]) -> Iterator[Any]:
 
 def payload(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """Return the results and the model that a lab left in its notebook; nothing for any other notebook."""
-    found = [
-        output["data"][RESULTS_MIME]
-        for output in each_output(notebook)
-        if RESULTS_MIME in output.get("data", {})
-    ]
+    found = [output["data"][RESULTS_MIME] for output in each_output(notebook) if RESULTS_MIME in output.get("data", {})]
     return found[-1] if found else {}
 
 

@@ -70,9 +70,7 @@ def _run(job: Job, kernels: Kernels, bar: bool) -> Outcome:
             publish(files)
     except (InputError, RunError) as error:
         return Outcome(job, error=error)
-    except (
-        Exception
-    ) as error:  # A kernel that dies, or a damaged notebook, must not take the other jobs along.
+    except Exception as error:  # A kernel that dies, or a damaged notebook, must not take the other jobs along.
         return Outcome(job, error=RunError(f"{type(error).__name__}: {_first_line(error)}"))
     return Outcome(job, outputs.payload(notebook).get("results", {}), notes)
 
@@ -100,9 +98,7 @@ def _execute(job: Job, manager: Manager, bar: bool) -> Any:
     # papermill takes sys.exit(0) for success, and skips the remaining cells.
     for cell in notebook.cells:
         if any(output.output_type == "error" for output in cell.get("outputs", [])):
-            raise RunError(
-                _failure(cell.execution_count, cell.source, "SystemExit", "the notebook stopped early")
-            )
+            raise RunError(_failure(cell.execution_count, cell.source, "SystemExit", "the notebook stopped early"))
     notebook.metadata.papermill.input_path = job.notebook.path.name
     return notebook
 

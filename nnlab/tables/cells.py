@@ -7,15 +7,17 @@ MISSING |= {"#div/0!", "#value!", "#null!", "#num!", "#ref!", "#name?"}
 # These can be real labels, so they mean "missing" among numbers only.
 NO_NUMBER = MISSING | {"-", "--", "–", "—", ".", "..", "none", "nil", "nd", "n.d."}
 
+UNITS = r"[kcmµdn]?[mgls][23²³]?|°[CF]?|%|in|ft|lbs?|h|min|y|d|years?|yrs?|days?|EUR|USD|GBP"
 NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−–]?)\s?[$€£¥]?\s?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?[0-9]+(?:[.,][0-9]+|['’ \u00a0\u202f\u2009][0-9]{3})*\.?)(?P<exponent>[eE][-+]?[0-9]+)?"
-    r"\s?(?P<unit>[$€£¥%]?)(?(open)\))"
+    rf"(?P<last_sign>-?)\s?(?P<unit>[$€£¥]|{UNITS}|)(?(open)\))"
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s?(?:[ap]m|z|utc|[-+]\d\d:?\d\d)?"
 DATE = re.compile(
-    rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{4}}-\d\d|(?:\d{{1,2}}[- ])?{_MONTH}[- ]\d{{1,4}}(?:,? \d{{4}})?)"
+    rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{4}}-\d\d|"
+    rf"(?:\d{{1,2}}[- ])?{_MONTH}[- ]\d{{1,4}}(?:,? \d{{4}})?)"
     rf"(?:[T ]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )

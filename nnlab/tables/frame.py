@@ -68,16 +68,13 @@ class Typist:
             readings = {cell: numbers.read_number(cell, mark) for cell in dict.fromkeys(cells)}
             for cell, value in readings.items():
                 if value is None:
-                    remedy = (
-                        "Use one decimal mark throughout."
-                        if is_number(cell)
-                        else "Correct it or empty the cell."
-                    )
+                    remedy = "Use one decimal mark throughout." if is_number(cell) else "Correct it or empty the cell."
                     raise self._fault(position, cell, f"is not a number like the others. {remedy}")
-            if any("%" in cell for cell in readings):
-                for cell in readings:
-                    if "%" not in cell and readings[cell] and not is_blank(cell):
-                        raise self._fault(position, cell, "has no % sign, unlike others. Write all one way.")
+            # A bare number takes the unit of the others, except that 12 beside 12% could mean two things.
+            units = {numbers.unit(cell): cell for cell, value in readings.items() if abs(value or 0) > 0}
+            if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
+                first, *_, other = units.values()
+                raise self._fault(position, other, f"is in another unit than {first.strip()!r}. Write all one way.")
             values = np.fromiter(map(readings.__getitem__, cells), float, len(cells))
         whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
         return values.astype(np.int64) if whole else values
@@ -88,9 +85,7 @@ class Typist:
             return max(own, key=lambda mark: ("".join(cells).count(mark), mark))
         text = "".join(cells)
         # Most files mean a point by a point. Those with semicolons may mean thousands.
-        if "," not in text and (
-            "." not in text or (self.sheet.separator != ";" and "," not in self.file_marks)
-        ):
+        if "," not in text and ("." not in text or (self.sheet.separator != ";" and "," not in self.file_marks)):
             return "."
         if len(self.file_marks) == 1 and self.sheet.separator is not None:
             return next(iter(self.file_marks))
@@ -99,9 +94,7 @@ class Typist:
         for cell in cells:
             if ("," in cell or "." in cell) and is_number(cell):
                 remedy = "Save the column without thousands separators, or with another number of decimals."
-                raise self._fault(
-                    position, cell, f"could have a decimal mark or a thousands separator. {remedy}"
-                )
+                raise self._fault(position, cell, f"could have a decimal mark or a thousands separator. {remedy}")
         return "."
 
     def _fault(self, position: int, cell: str, problem: str) -> InputError:

@@ -35,9 +35,7 @@ def read_grid(path: Path, sheet: str | None = None) -> Grid:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return (
-        _workbook(raw, path.name, sheet) if raw.startswith((ZIP, OLE)) else _delimited(decode(raw), path.name)
-    )
+    return _workbook(raw, path.name, sheet) if raw.startswith((ZIP, OLE)) else _delimited(decode(raw), path.name)
 
 
 def decode(raw: bytes) -> str:
@@ -84,12 +82,8 @@ def _check_quotes(row: list[str], separator: str, where: str) -> None:
 
 def _separator(text: str) -> str:
     """Choose the separator that gives the most lines the same number of cells, two or more."""
-    sample = [
-        line for line in islice(io.StringIO(text[:2_000_000], newline=""), SAMPLE_LINES) if line.strip()
-    ]
-    if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?\s*", line) for line in sample[1:]) and "," not in "".join(
-        sample[:1]
-    ):
+    sample = [line for line in islice(io.StringIO(text[:2_000_000], newline=""), SAMPLE_LINES) if line.strip()]
+    if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?\s*", line) for line in sample[1:]) and "," not in "".join(sample[:1]):
         return ";"  # One column, perhaps with decimal commas.
 
     def agreement(separator: str) -> int:
@@ -101,9 +95,7 @@ def _separator(text: str) -> str:
 
     best = max(SEPARATORS[:-1], key=agreement)
     # Titles with commas and commas as decimal marks must not outvote a rarer sign that most lines have.
-    best = next(
-        (sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and _heads(sample, sign)), best
-    )
+    best = next((sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and _heads(sample, sign)), best)
     if 2 * agreement(best) < len(sample) < 1.25 * agreement(" "):
         return " "
     return best
@@ -122,9 +114,7 @@ def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:
         if raw.startswith(ZIP):
             _check_unpacked(raw, name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        visible = [
-            entry.name for entry in workbook.sheets_metadata if entry.visible == SheetVisibleEnum.Visible
-        ]
+        visible = [entry.name for entry in workbook.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
         sheets = [workbook.get_sheet_by_name(title) for title in ([sheet] if sheet else visible)]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
@@ -149,15 +139,11 @@ def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:
 def _check_unpacked(raw: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         members = archive.infolist()
-        limits.check(
-            sum(member.file_size for member in members), limits.UNPACKED_BYTES, f"unpacked bytes in {name}"
-        )
+        limits.check(sum(member.file_size for member in members), limits.UNPACKED_BYTES, f"unpacked bytes in {name}")
         # The reader fills the whole rectangle that a sheet's cells span, so one far-off cell can be costly.
         for member in members:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
                 filled = re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', archive.read(member))
-                letters = max(
-                    {column for column, _ in filled}, key=lambda column: (len(column), column), default=b""
-                )
+                letters = max({column for column, _ in filled}, key=lambda column: (len(column), column), default=b"")
                 width = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
                 limits.check_shape(int(filled[-1][1]) - 1 if filled else 0, width, f"in {name}")

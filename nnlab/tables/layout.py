@@ -8,13 +8,11 @@ from pathlib import Path
 
 from nnlab import limits
 from nnlab.errors import InputError, quoted
-from nnlab.tables.cells import is_blank, is_number, is_word
+from nnlab.tables.cells import UNITS, is_blank, is_number, is_word
 from nnlab.tables.grid import Grid, read_grid
 
 SAMPLE_ROWS = 200
-UNIT = re.compile(
-    r"[(\[].*[)\]]|units?|[kcmµdn]?(m|g|l|s)[23²³]?|°?[cf]|%|in|ft|lbs?|h|min|y|d|years?|days?|\w+/\w+", re.I
-)
+UNIT = re.compile(rf"[(\[].*[)\]]|units?|{UNITS}|\w+/\w+", re.IGNORECASE)
 TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|mean|average|gesamt)\s*:?", re.IGNORECASE)
 
 
@@ -37,9 +35,7 @@ class Sheet:
 def read_sheet(path: Path, sheet: str | None = None) -> Sheet:
     grid = read_grid(path, sheet)
     if len(grid.rows) < 2:
-        raise InputError(
-            f"{path.name} is empty." if not grid.rows else f"{path.name} has a header but no rows."
-        )
+        raise InputError(f"{path.name} is empty." if not grid.rows else f"{path.name} has a header but no rows.")
     limits.check(max(map(len, grid.rows[:SAMPLE_ROWS])), 20 * limits.COLUMNS, f"columns in {path.name}")
     numeric = _numeric_columns(grid.rows)
     top, first = _header_and_first_row(grid, numeric, path.name)
@@ -62,13 +58,9 @@ def read_sheet(path: Path, sheet: str | None = None) -> Sheet:
         skipped = [str(grid.lines[row]) for row in sorted(set(range(len(grid.rows))) - {top, *kept})]
         listed = ", ".join(skipped[:10]) + ", …" * (len(skipped) > 10)
         notes.append(f"Lines that hold a title, units, a total or a note were skipped: {listed}.")
-    result = Sheet(
-        path.name, [name for name, _ in used], [cells for _, cells in used], lines, grid.separator, notes
-    )
+    result = Sheet(path.name, [name for name, _ in used], [cells for _, cells in used], lines, grid.separator, notes)
     if repeated := [name for name, count in Counter(result.names).items() if count > 1]:
-        raise InputError(
-            f"{path.name}, line {grid.lines[top]}: more than one column is named {quoted(repeated)}."
-        )
+        raise InputError(f"{path.name}, line {grid.lines[top]}: more than one column is named {quoted(repeated)}.")
     return result
 
 
@@ -114,24 +106,14 @@ def _header_and_first_row(grid: Grid, numeric: list[int], name: str) -> tuple[in
             break
 
     headings = _at(rows[top], numeric)
-    years = all(re.fullmatch(r"(19|20)\d\d", cell.strip()) for cell in headings) and any(
-        map(is_word, rows[top])
-    )
+    years = all(re.fullmatch(r"(19|20)\d\d", cell.strip()) for cell in headings) and any(map(is_word, rows[top]))
     if numeric and not any(map(is_word, headings)) and any(map(is_number, headings)) and not years:
-        raise InputError(
-            f"{name}, line {grid.lines[top]}: these are values, not a header. Add a row of column names."
-        )
+        raise InputError(f"{name}, line {grid.lines[top]}: these are values, not a header. Add a row of column names.")
     first = top + 1
     if first < len(rows) and _is_units(rows[first], numeric):
         first += 1
-    elif (
-        first < len(rows)
-        and len(numeric) > 1
-        and sum(map(is_word, _at(rows[first], numeric))) == len(numeric)
-    ):
-        raise InputError(
-            f"{name}: lines {grid.lines[top]} and {grid.lines[first]} both look like a header. Keep one."
-        )
+    elif first < len(rows) and len(numeric) > 1 and sum(map(is_word, _at(rows[first], numeric))) == len(numeric):
+        raise InputError(f"{name}: lines {grid.lines[top]} and {grid.lines[first]} both look like a header. Keep one.")
     return top, first
 
 

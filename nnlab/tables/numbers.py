@@ -39,6 +39,12 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     return marks
 
 
+def unit(cell: str) -> str:
+    """Return the sign or unit after a number, if it has one."""
+    match = NUMBER.fullmatch(cell.strip())
+    return match["unit"] if match else ""
+
+
 def read_number(cell: str, mark: str) -> float | None:
     """Return the value, NaN for a missing one, or None for a cell that is no number. 12% is 0.12."""
     if is_blank(cell):
@@ -54,5 +60,5 @@ def read_number(cell: str, mark: str) -> float | None:
         value = float(f"{whole.replace(OTHER[mark], '')}.{fraction}e{exponent}")
     except ValueError:
         return None
-    negative = match["open"] or match["late_sign"] or match["sign"] in ("-", "−", "–")
+    negative = match["open"] or match["late_sign"] or match["last_sign"] or match["sign"] in ("-", "−", "–")
     return None if np.isinf(value) else -value if negative else value

@@ -1,0 +1,104 @@
+"""Helpers for the tests."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+from bs4 import BeautifulSoup
+
+from nnlab.lab.problem import prepare
+from nnlab.models.examples import Examples
+from nnlab.tables.frame import Typist
+from nnlab.tables.layout import read_sheet
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+BIN = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+STEMS = {"sex": "sex_classification", "spam": "spam_classification", "mortality": "mortality_regression"}
+# Settings that make each lab quick, for tests that are about something else.
+QUICK = {
+    "sex": ["-p", "epochs", "200", "-p", "repeats", "4"],
+    "spam": ["-p", "repeats", "4"],
+    "mortality": ["-p", "hidden", "1,2", "-p", "stepmax", "500", "-p", "restarts", "4", "-p", "folds", "4"],
+}
+HOSTILE = ["Größe", "US$ 5% or $", "_x", "a|b", "<img src=x onerror=alert(1)>", "$a_b$ *c* `d` [e](f) \\g &amp;"]
+
+
+def module(name, *arguments, status=0, env=None, cwd=None):
+    done = subprocess.run(
+        [sys.executable, "-m", name, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {"PYTHONUTF8": "1"} | {key: str(value) for key, value in (env or {}).items()},
+        cwd=cwd,
+        timeout=600,
+    )
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def nnlab_command(*arguments, **options):
+    return module("nnlab", *arguments, **options)
+
+
+def results(folder, lab):
+    return json.loads((folder / f"{STEMS.get(lab, lab)}.json").read_text("utf-8"))
+
+
+def page(folder, lab):
+    return BeautifulSoup((folder / f"{STEMS.get(lab, lab)}.html").read_text("utf-8"), "html.parser")
+
+
+def words(soup):
+    """The text that a reader sees, without code."""
+    copy = BeautifulSoup(str(soup.find("main") or soup), "html.parser")
+    for code in copy.select("details, .highlight"):
+        code.decompose()
+    return " ".join(copy.get_text().split())
+
+
+def assert_clean(soup):
+    assert not re.search(r"\b(nan|NaN|inf|None)\b|Warning|Traceback|\\(frac|begin|sigma)|\*\*", words(soup))
+    assert not soup.select("script, .bad-formula, merror")
+    assert all(image["src"].startswith("data:") and len(image["alt"]) > 15 for image in soup.select("img"))
+    assert str(ROOT) not in str(soup)
+
+
+def run_lab(lab, table, folder, *arguments, quick=True):
+    """Run a lab on a DataFrame, and return its results and its page."""
+    table.to_csv(folder / "table.csv", index=False)
+    nnlab_command("run", lab, "-p", "data", folder / "table.csv", "--out", folder, *QUICK[lab] * quick, *arguments)
+    soup = page(folder, lab)
+    assert_clean(soup)
+    assert str(folder) not in str(soup)
+    return results(folder, lab), soup
+
+
+def problem_of(table, folder, **choices):
+    table.to_csv(folder / "table.csv", index=False)
+    return prepare(Typist(read_sheet(folder / "table.csv")).table(), **{"classify": None} | choices)
+
+
+def bundled(name):
+    return pd.read_csv(ROOT / "data" / f"{name}.csv")
+
+
+def standardised(table):
+    return (table - table.mean()) / table.std()
+
+
+def examples_of(X, y, *, classify=True, groups=None):
+    groups = np.arange(len(y)) if groups is None else groups
+    return Examples(np.asarray(X, float), np.asarray(y, float)[:, None], classify, groups)
+
+
+def write_notebook(path, parameters, *sources):
+    cells = [nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+    nbformat.write(nbformat.v4.new_notebook(cells=[*cells, *map(nbformat.v4.new_code_cell, sources)]), path)
+    return path

@@ -1,0 +1,107 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from support import ROOT, nnlab_command
+
+from nnlab import InputError, LogisticRegression, MLPClassifier, MLPRegressor, Perceptron, load_model
+from nnlab.prediction import predict_file
+
+pytestmark = pytest.mark.filterwarnings("ignore::nnlab.errors.ConvergenceWarning")
+FORMAT_1 = ROOT / "tests/fixtures/format-1.model.json"
+
+
+def test_a_file_of_format_1_still_opens():
+    # Worked from the file's numbers: the inputs standardise to (1, -1) and (0, 1).
+    model = load_model(FORMAT_1)
+    rows = pd.DataFrame({"site": ["north", "south"], "height": [180, 170]})
+    expected = 1 / (1 + np.exp(-(0.25 + 3 * np.tanh([0.5 + 2 + 1, 0.5 - 1]))))
+    assert_allclose(model.predict_proba(rows)[:, 0], expected)
+    assert model.predict(rows).tolist() == ["fraud", "ok"]
+    assert model.to_dict() == json.loads(FORMAT_1.read_text())
+
+
+@settings(max_examples=30)
+@given(
+    kind=st.sampled_from([lambda: MLPRegressor((2, 2), weight_decay=1), lambda: MLPClassifier(2, weight_decay=1), Perceptron, LogisticRegression]),
+    column=st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=8).filter(lambda name: name != "site"),
+    labels=st.sampled_from([(0, 1), (-1.5, 2.0), (False, True), ("größer", "=kleiner")]),
+    unit=st.floats(1e-9, 1e9),
+    seed=st.integers(0, 99),
+)
+def test_round_trip(tmp_path_factory, kind, column, labels, unit, seed):
+    rng, model = np.random.default_rng(seed), kind()
+    X = pd.DataFrame({column: unit * rng.normal(size=20), "site": list("abca") * 5})
+    model.fit(X, np.array(labels)[rng.permutation(20) % 2] if model.is_classifier else rng.normal(size=20))
+    path = tmp_path_factory.mktemp("model") / "model.json"
+    model.save(path)
+    loaded = load_model(path)
+    assert type(loaded) is type(model) and loaded.to_dict() == model.to_dict()
+    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+    assert_array_equal(loaded._outputs(X), model._outputs(X))
+
+
+def test_a_new_process_predicts_the_same(tmp_path):
+    table = pd.DataFrame({"x": np.arange(30.0), "site": list("abc") * 10})
+    model = MLPRegressor(3).fit(table, np.sqrt(table.x) + (table.site == "b"))
+    model.save(tmp_path / "m.json")
+    table[:3].to_csv(tmp_path / "new.csv", index=False)
+    printed = nnlab_command("predict", tmp_path / "m.json", tmp_path / "new.csv").stdout
+    assert_allclose(pd.read_csv(io.StringIO(printed)).prediction, model.predict(table[:3]), rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d.update(format=2), "newer nnlab"),
+        (lambda d: d.update(model="os.system"), "not a model file"),
+        (lambda d: d.pop("scaling"), "no 'scaling'"),
+        (lambda d: d["network"]["weights"].pop(), "expected 5 finite numbers"),
+        (lambda d: d["features"].pop(), "features do not match"),
+        (lambda d: d["target"].update(positive="other"), "classes do not match"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, damage, message):
+    document = json.loads(FORMAT_1.read_text())
+    damage(document)
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m.json")
+
+
+def test_predict_keeps_rows_order_and_cells_and_notes_the_odd_ones(tmp_path):
+    rows = [
+        ["id", "SITE", "Height", "prediction"],
+        ["007", "North", "180.00", "=1+1"],
+        ["008", "south", "NA", "-5"],
+        ["009", "west", "170", ""],
+        ["010", "south", "250", "a, b"],
+    ]
+    with (tmp_path / "new.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    prediction = predict_file(FORMAT_1, tmp_path / "new.csv")
+    written = list(csv.reader(io.StringIO(prediction.csv)))
+    rows[1][3] = "'=1+1"
+    assert [row[:4] for row in written] == rows
+    assert [row[4] for row in written] == ["prediction_2", "fraud", "", "", "fraud"]
+    assert float(written[1][5]) > 0.9 and written[2][5] == ""
+    notes = " ".join(prediction.notes)
+    assert "Line 5: 'height' is outside" in notes and "Line 4: no prediction, as training never saw 'west'" in notes
+    assert "Line 3: no prediction, as 'height' is missing" in notes
+
+
+def test_predict_follows_the_files_decimal_mark(tmp_path):
+    (tmp_path / "new.csv").write_text("height;site\n180,5;north\n")
+    assert predict_file(FORMAT_1, tmp_path / "new.csv").csv.splitlines()[1].startswith("180,5;north;fraud;0,9")
+
+
+def test_predict_never_overwrites_its_input(tmp_path):
+    (tmp_path / "new.csv").write_text("height,site\n180,north\n")
+    refusal = nnlab_command("predict", FORMAT_1, "new.csv", "--out", tmp_path / "new.csv", cwd=tmp_path, status=2)
+    assert "is an input" in refusal.stderr and (tmp_path / "new.csv").read_text() == "height,site\n180,north\n"

@@ -1,0 +1,118 @@
+"""Whole reports on tables that are unlike the bundled ones."""
+
+import base64
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from support import HOSTILE, bundled, nnlab_command, results, run_lab, words
+
+import nnlab
+
+pytestmark = pytest.mark.filterwarnings("ignore::bs4.XMLParsedAsHTMLWarning")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def figure_text(soup):
+    drawings = (base64.b64decode(image["src"].partition(",")[2]).decode() for image in soup.select("img"))
+    return " ".join(text.text for svg in drawings for text in BeautifulSoup(svg, "html.parser").select("text"))
+
+
+@pytest.mark.parametrize("lab", ["sex", "spam", "mortality"])
+def test_names_labels_and_titles_stay_text(lab, rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(60, 6)), columns=HOSTILE)
+    score = table.sum(axis=1) + rng.normal(size=60)
+    table["<b>2020"] = score if lab == "mortality" else np.where(score > 0, "_$yes$", "<i>no")
+    title = "<script>alert(1)</script>  $x$ *y*"
+    _, soup = run_lab(lab, table, tmp_path, "-p", "title", title, "-p", "author", HOSTILE[4])
+    assert soup.h1.text == soup.title.text == title and soup.select_one(".author").text == HOSTILE[4]
+    assert not soup.select("[onerror], main b, main i, a[href=f]")
+    cells, drawn = {cell.text for cell in soup.select("th")}, figure_text(soup)
+    assert all(name in cells and name in drawn for name in HOSTILE)
+    assert "<b>2020" in words(soup.select_one(".finding")) and (lab == "mortality" or "_$yes$" in drawn)
+    assert title in shlex.split(soup.select_one(".command").text)
+    index = BeautifulSoup((tmp_path / "index.html").read_text("utf-8"), "html.parser")
+    assert index.h2.text == title and not index.select("script, b, [onerror]")
+
+
+def test_a_rare_class_is_positive_and_judged_by_auc(rng, tmp_path):
+    fraud = np.arange(1000) < 30
+    table = pd.DataFrame({"a": rng.normal(size=1000) + 1.5 * fraud, "b": rng.normal(size=1000)})
+    table["status"] = np.where(fraud, "fraud", "ok")
+    found, soup = run_lab("spam", table, tmp_path, quick=False)
+    verdict = next(v for v in found["verdicts"] if (v["model"], v["against"]) == ("ridge", "majority"))
+    assert found["classes"] == ["ok", "fraud"] and (verdict["metric"], verdict["outcome"]) == ("auc", "better")
+    assert "Precision" in words(soup) and "Recall" in words(soup)
+    model = nnlab.load_model(tmp_path / "spam_classification.model.json")
+    assert model.predict(pd.DataFrame({"a": [9, -9], "b": 0})).tolist() == ["fraud", "ok"]
+
+
+@pytest.mark.parametrize("lab", ["sex", "spam"])
+def test_three_positives_more_columns_than_rows_and_twin_columns(lab, rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(20, 30))).add_prefix("x")
+    table = table.assign(twin=table.x0, once=np.arange(20) == 7, y=np.arange(20) < 3)
+    found, _ = run_lab(lab, table, tmp_path)
+    assert {verdict["outcome"] for verdict in found["verdicts"]} == {"too little data"}
+    assert all(np.isfinite(list(scores.values())).all() for scores in found["repeated"].values())
+
+
+def test_the_smallest_wide_regression(rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(8, 12))).add_prefix("x").assign(site=list("abac") * 2, y=rng.normal(size=8))
+    found, _ = run_lab("mortality", table, tmp_path, "-p", "folds", "10", "-p", "algorithm", "sag", "-p", "activation", "logistic")
+    assert found["verdicts"][0]["outcome"] == "too little data"
+
+
+def test_one_input_one_epoch_and_saturated_probabilities(tmp_path):
+    table = pd.DataFrame({"x": np.arange(40), "y": np.arange(40) >= 20})
+    run_lab("sex", table, tmp_path, "-p", "hidden", "1", "-p", "epochs", "1")
+    found, _ = run_lab("sex", table, tmp_path, "-p", "learning_rate", "1000", "-p", "hidden", "50")
+    assert np.isfinite(list(found["loss"].values())).all()
+    assert run_lab("spam", table, tmp_path)[0]["logistic"]["separation"] == "complete"
+
+
+def test_unfinished_fits_keep_their_weights_and_say_what_to_change(tmp_path):
+    found, soup = run_lab("mortality", bundled("us_mortality"), tmp_path, "-p", "stepmax", "10")
+    assert [(fit["steps"], fit["converged"], len(fit["weights"])) for fit in found["fits"]] == [(10, False, 4), (10, False, 7)]
+    assert words(soup).count("not converged: its largest partial derivative is") == 2
+    assert "Raise stepmax or threshold" in words(soup) and "poor local" not in found["finding"]
+
+
+def test_the_targets_unit_changes_no_finding(tmp_path):
+    table = bundled("us_mortality").rename(columns={"log_death_probability": "2020"})
+    runs = {
+        unit: run_lab("mortality", table * [1, unit], tmp_path, "-p", "target", "2020")[0] for unit in (1, 1e6, 1e-6)
+    }
+    for unit, found in runs.items():
+        assert found["chosen_hidden"] == runs[1]["chosen_hidden"]
+        for ours, plain in zip(found["verdicts"], runs[1]["verdicts"], strict=True):
+            assert ours["outcome"] == plain["outcome"]
+            assert ours["difference"] == pytest.approx(plain["difference"] * unit, rel=1e-4)
+        assert found["fits"][1]["half_sse"] == pytest.approx(runs[1]["fits"][1]["half_sse"] * unit**2, rel=1e-6)
+
+
+def test_overfitting_is_called_so(rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(80, 4))).add_prefix("x")
+    table["y"] = table.x0 + rng.normal(size=80)
+    found, _ = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1")
+    assert found["chosen_hidden"] == 1 and "With 8 nodes the network overfits" in found["finding"]
+    assert found["finding"].startswith("A network adds nothing") and found["recommended"] == "ridge"
+
+
+def test_what_is_scaled_down_is_said(rng, tmp_path):
+    table = pd.DataFrame({"x": rng.normal(size=6000)})
+    found, soup = run_lab("mortality", table.assign(y=table.x**2 + rng.normal(size=6000)), tmp_path)
+    assert found["n_rows"] == 6000 and "a random sample of 3,000 of its 6,000 rows" in words(soup)
+
+
+def test_the_printed_command_makes_the_same_report(tmp_path):
+    table = bundled("body").rename(columns={"height_cm": "height, in cm"})
+    found, soup = run_lab("sex", table, tmp_path, "-p", "features", '["height, in cm", "wrists_cm"]', "--hide-code")
+    assert not soup.select("details, .highlight") and "import" not in soup.main.text and soup.select(".settings table")
+    nnlab_command(*shlex.split(soup.select_one(".command").text)[1:], cwd=tmp_path)
+    assert results(tmp_path / "out", "sex") == found

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import write_notebook
+
+from nnlab import InputError, catalogue
+from nnlab.parameters import RULES, check, declaration
+from nnlab.report.jobs import Options, plan_run
+
+
+@pytest.mark.parametrize(
+    ("lab", "name", "typed", "expected"),
+    [
+        *(("mortality", "hidden", typed, [1, 2]) for typed in ("[1,2]", "1,2", "[1, 2]", (1, 2), ["1", "2"])),
+        ("mortality", "hidden", 4, [4]),
+        ("mortality", "stepmax", "1e6", 10**6),
+        ("mortality", "activation", " TANH", "tanh"),
+        ("spam", "carry_output", "false", False),
+        ("spam", "carry_output", "Yes", True),
+        ("sex", "target", 2020, "2020"),
+        ("sex", "target", "007", "007"),
+        ("sex", "learning_rate", "0,05", 0.05),
+        ("sex", "features", "[H, AL]", ["H", "AL"]),
+        ("sex", "features", '["a,b", "c"]', ["a,b", "c"]),
+        ("sex", "features", "size [cm]", ["size [cm]"]),
+        ("sex", "exclude", "", None),
+    ],
+)
+def test_values_as_people_type_them(lab, name, typed, expected):
+    assert check(RULES[lab], {name: typed}) == {name: expected}
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        *(("hidden", typed) for typed in ("2.5", 0, True, "many", "1,2", 10**6, None)),
+        *(("learning_rate", typed) for typed in ("nan", "inf", -1)),
+        ("epochs", "5,000"),
+        ("train_fraction", 1),
+        ("scale_on", "test"),
+    ],
+)
+def test_bad_values_are_refused_by_name(name, typed):
+    with pytest.raises(InputError, match=f"^{name} must be"):
+        check(RULES["sex"], {name: typed})
+
+
+@given(st.lists(st.integers(1, 500), min_size=1, max_size=10, unique=True), st.sampled_from([",", ", "]), st.booleans())
+def test_a_typed_list_is_read_back(sizes, comma, brackets):
+    typed = comma.join(map(str, sizes))
+    assert check(RULES["mortality"], {"hidden": f"[{typed}]" if brackets else typed})["hidden"] == sizes
+
+
+@given(st.sampled_from([(lab, name) for lab in RULES for name in RULES[lab]]), st.text("0123.,-e[]'\" an\n\0", max_size=8))
+def test_any_text_is_refused_or_passes_the_second_check_unchanged(parameter, typed):
+    lab, name = parameter
+    try:
+        once = check(RULES[lab], {name: typed})
+    except InputError as error:
+        assert name in str(error)
+    else:
+        assert check(RULES[lab], once) == once
+
+
+@pytest.mark.parametrize("lab", catalogue.LABS)
+def test_each_notebook_declares_its_parameters_and_holds_no_outputs(lab):
+    notebook = declaration(catalogue.lab_notebook(lab))
+    assert notebook.lab == lab and notebook.parameters.keys() == RULES[lab].keys()
+    assert notebook.check(notebook.defaults()) == notebook.defaults()
+    assert all(parameter.help for parameter in notebook.parameters.values())
+    assert not any(cell.get("outputs") for cell in json.loads(notebook.path.read_bytes())["cells"])
+
+
+def test_p_beats_the_file_which_beats_course(tmp_path):
+    (tmp_path / "mine.yaml").write_text("positive: no\nseed: 010\nlearning_rate: 1e-3\nepochs: 7\ngroup: null\n")
+    (job,) = plan_run(["sex"], Options([("epochs", "9")], tmp_path / "mine.yaml", course=True), tmp_path)
+    expected = {"scale_on": "all", "positive": "no", "seed": 10, "learning_rate": 0.001, "epochs": 9, "group": None}
+    assert job.parameters == expected
+
+
+def test_a_parameter_goes_to_the_labs_that_have_it(tmp_path):
+    assert [job.parameters for job in plan_run([], Options([("hidden", "3")]), tmp_path)] == [{"hidden": 3}, {}, {"hidden": [3]}]
+
+
+def test_in_any_notebook_the_default_gives_the_type(tmp_path):
+    notebook = declaration(write_notebook(tmp_path / "own.ipynb", 'n = 1\ncolour = "#fff"  # a = b\nsizes = [1]'))
+    assert notebook.check({"n": "2", "colour": "007", "sizes": "3, 4"}) == {"n": 2, "colour": "007", "sizes": [3, 4]}
+    assert notebook.parameters["colour"].help == "a = b"

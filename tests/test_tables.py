@@ -1,0 +1,255 @@
+import csv
+import hashlib
+import io
+import threading
+import zipfile
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import xlwt
+from hypothesis import given
+from hypothesis import strategies as st
+from support import bundled
+
+from nnlab import InputError, catalogue, limits, read_table
+
+CLEAN = "Größe,count,kind\n1.5,10,a\n-2.25,2000,b\n3,30,a\n"
+EXPECTED = {"Größe": [1.5, -2.25, 3], "count": [10, 2000, 30], "kind": ["a", "b", "a"]}
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+ROWS = [list(EXPECTED), *map(list, zip(*EXPECTED.values(), strict=True))]
+SAME = {
+    "semicolons and decimal commas": GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": GERMAN.replace(";", "\t"),
+    "pipes": CLEAN.replace(",", " | "),
+    "spaces": CLEAN.replace(",", "   "),
+    "stray spaces": CLEAN.replace(",", " , "),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("-2.25", '"-2,25"'),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": GERMAN.encode("cp1252"),
+    "sep line": "sep=;\n" + GERMAN,
+    "title": "My measurements\n" + CLEAN,
+    "padded title": "My measurements,,\n,,\n" + CLEAN,
+    "title with commas": "Sizes, counts, kinds\nTaken in May, 2020\n" + GERMAN,
+    "title as wide as the table": "Sizes, counts, kinds\n\n" + CLEAN,
+    "export notes": "Exported:,2024-01-01\n# by the lab\n" + CLEAN,
+    "units row": CLEAN.replace("kind\n", "kind\ncm,(n),\n"),
+    "units in cells": CLEAN.replace("1.5", "1.5 cm").replace("2.25", "2.25 cm"),
+    "empty rows and columns": "\n" + "".join(f",{line},,\n,,,,,\n   \n" for line in CLEAN.splitlines()),
+    "total": CLEAN + "Total,2040,\n",
+    "footnote": CLEAN + "\nSource: our own data\n",
+    "joined files": CLEAN.replace("3,30", "Größe,count,kind\n3,30"),
+    "thousands": CLEAN.replace("2000", '"2,000"'),
+    "German thousands": GERMAN.replace("2000", "2.000"),
+    "spaced thousands and a true minus": GERMAN.replace("2000", "2\u202f000").replace("-", "−"),
+    "accounting": CLEAN.replace("-2.25", "($2.25)"),
+}
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / "table.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(path, **options)
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
+    assert read(tmp_path, content).to_dict("list") == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["body", "spambase", "us_mortality"])
+def test_bundled_tables_read_as_pandas_reads_them(name):
+    pd.testing.assert_frame_equal(read_table(catalogue.locate(name)), bundled(name))
+
+
+def test_xlsx_with_a_cover_sheet_a_title_and_an_offset(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About these data"])
+    sheet = book.create_sheet("data")
+    for row in [[], ["Title"], [], *ROWS]:
+        sheet.append([None, *row])
+    book.save(tmp_path / "table.xlsx")
+    assert read_table(tmp_path / "table.xlsx").to_dict("list") == EXPECTED
+    sheet["C6"] = "many"
+    book.save(tmp_path / "table.xlsx")
+    with pytest.raises(InputError, match="line 6, column 'count': 'many'"):
+        read_table(tmp_path / "table.xlsx")
+
+
+def test_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for (row, column), value in np.ndenumerate(np.array(ROWS, object)):
+        sheet.write(row, column, value)
+    book.save(tmp_path / "table.xls")
+    assert read_table(tmp_path / "table.xls").to_dict("list") == EXPECTED
+
+
+def test_three_decimals_in_a_workbook_are_decimals(tmp_path):
+    pd.DataFrame({"a": [1.234, 2.345], "b": ["1,5", "2,5"]}).to_excel(tmp_path / "table.xlsx", index=False)
+    assert read_table(tmp_path / "table.xlsx").to_dict("list") == {"a": [1.234, 2.345], "b": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Rate\n0.5\n0.75\n", {"Rate": [0.5, 0.75]}),
+        ("Rate\n0,5\n0,75\n", {"Rate": [0.5, 0.75]}),
+        ('"","x"\n"1",5\n"2",6\n', {"Unnamed: 0": [1, 2], "x": [5, 6]}),
+        ('"x" "y"\n"1" 5 7\n"2" 6 8\n"3" 1 1\n"4" 2 2\n"5" 3 3\n', {"Unnamed: 0": [1, 2, 3, 4, 5], "x": [5, 6, 1, 2, 3], "y": [7, 8, 1, 2, 3]}),
+        ("land,2020,2021\na,1,2\nb,3,4\n", {"land": ["a", "b"], "2020": [1, 3], "2021": [2, 4]}),
+        ("x,2020\n1,5\n2,6\n", {"x": [1, 2], "2020": [5, 6]}),
+        ("a,b\nyes,no\nno,no\n", {"a": ["yes", "no"], "b": ["no", "no"]}),
+        ("x,test\n1,+\n2,-\n", {"x": [1, 2], "test": ["+", "-"]}),
+        ("x,pain\n1,None\n2,Mild\n", {"x": [1, 2], "pain": ["None", "Mild"]}),
+        ("x,share\n1,12.5%\n2,3%\n", {"x": [1, 2], "share": [0.125, 0.03]}),
+        ("x,y\n1.234,1\n2.345,2\n", {"x": [1.234, 2.345], "y": [1, 2]}),
+        ("x;y\n1,234;0,5\n2,345;2\n", {"x": [1.234, 2.345], "y": [0.5, 2]}),
+        ('x,note\n1,"two\nlines"\n2,"a, b"\n', {"x": [1, 2], "note": ["two lines", "a, b"]}),
+        ("x,day\n1,01.02.2024\n2,02.02.2024\n", {"x": [1, 2], "day": ["01.02.2024", "02.02.2024"]}),
+        ("x,tags\n1,a;b\n2,c;d\n3,e;f\n4,g;h\n", {"x": [1, 2, 3, 4], "tags": ["a;b", "c;d", "e;f", "g;h"]}),
+    ],
+)
+def test_awkward_but_clear_files(tmp_path, content, expected):
+    assert read(tmp_path, content).to_dict("list") == expected
+
+
+@pytest.mark.parametrize("spelling", ["", "NA", "n/a", "NaN", "null", "#N/A", "?", "-", "."])
+@pytest.mark.parametrize("line", [1, 3])
+def test_spellings_of_a_missing_value(tmp_path, spelling, line):
+    lines = ["x,y,kind", "1,2,a", "3,4,b", "5,6,a"]
+    lines[line] = f"7,{spelling},{spelling}"
+    table = read(tmp_path, "\n".join(lines))
+    assert table.isna().sum().tolist() == [0, 1, 1] and table.y.dtype == float
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('x,y\n"1,234",1\n"2,345",2\n', "line 2, column 'x': '1,234' could have a decimal mark or a thousands"),
+        ("x;y\n1.234;1\n987;2\n", "'1.234' could have a decimal mark or a thousands"),
+        ("x;y\n1,5;1\n2.5;2\n3,5;3\n", "line 3, column 'x': '2.5'.*one decimal mark"),
+        ("x,y\n1,1\n\n2,tall\n3,3\n", "line 4, column 'y': 'tall' is not a number"),
+        ("x,y\n1,tall\n2,2\n3,3\n4,4\n", "line 2, column 'y': 'tall' is not a number"),
+        ("x,y\n1,1\n2,inf\n3,3\n", "'inf' is not a number"),
+        ("x,y\n1,1\n2,1_0\n3,3\n", "'1_0' is not a number"),
+        ("x,y\n1,2 m\n2,180 cm\n", "another unit"),
+        ("x,y\n1,12%\n2,15\n", "another unit"),
+        ("1;0,5\n2;0,7\n3;0,9\n", "line 1: these are values, not a header"),
+        ("x,y\n1,2\n1,2,5\n3,4\n", "line 3: 3 cells under a header of 2"),
+        ("x,y\n1,1,5\n2,2,5\n3,4,5\n", "3 cells under a header of 2"),
+        ("x,x\n1,2\n", "more than one column is named 'x'"),
+        ("size,size2\nleft,right\n1,2\n3,4\n5,6\n", "lines 1 and 2 both look like a header"),
+        ('x,y\n1,"a\n2,b\n3,c\n', "line 2: a quotation mark is left open"),
+        ("", "is empty"),
+        ("x,y\n", "header but no rows"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not a text table"),
+        (b"PK\x03\x04 broken", "Cannot read table.csv as a workbook"),
+    ],
+)
+def test_an_ambiguous_or_broken_file_gets_its_cause_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_decimal_settles_an_ambiguous_file(tmp_path):
+    assert [read(tmp_path, "x;y\n1,234;1\n", decimal=mark).x[0] for mark in ",."] == [1.234, 1234]
+
+
+@pytest.mark.parametrize(("limit", "what"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells"), ("FILE_BYTES", "bytes")])
+def test_limits(tmp_path, monkeypatch, limit, what):
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(InputError, match=f"Too many {what}"):
+        read(tmp_path, CLEAN)
+
+
+def test_a_workbook_is_refused_before_it_is_unpacked_or_filled(tmp_path, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "x", 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(InputError, match="Too many columns"):
+        read_table(tmp_path / "far.xlsx")
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * 10_000)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 5000)
+    with pytest.raises(InputError, match="Too many unpacked bytes"):
+        read_table(tmp_path / "big.xlsx")
+
+
+@given(
+    rows=st.lists(
+        st.tuples(st.floats(-1e12, 1e12), st.integers(-(10**9), 10**9), st.sampled_from(["é", "a b", 'say "x"', "p;q", "p,q"])),
+        min_size=1,
+        max_size=12,
+    ),
+    separator=st.sampled_from(",;\t|"),
+    mark=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    title=st.sampled_from(["", "A title\r\n", "A title\r\n\r\n"]),
+)
+def test_whatever_is_written_is_read_back(tmp_path_factory, rows, separator, mark, encoding, title):
+    rows = [*rows, (0.5, 1, "last")]  # One value that shows which mark is the decimal one.
+    text = io.StringIO()
+    cells = [(repr(x).replace(".", mark), n, label) for x, n, label in rows]
+    csv.writer(text, delimiter=separator).writerows([("x", "n", "label"), *cells])
+    table = read(tmp_path_factory.mktemp("table"), (title + text.getvalue()).encode(encoding))
+    assert list(table.itertuples(index=False, name=None)) == rows
+
+
+@given(st.text('ab1.,;"\n\r\t -#%', max_size=60))
+def test_any_text_is_a_table_or_a_clear_refusal(tmp_path_factory, text):
+    try:
+        table = read(tmp_path_factory.mktemp("text"), text)
+    except InputError as error:
+        assert "table.csv" in str(error)
+    else:
+        assert len(table) <= len(text.splitlines())
+
+
+@pytest.fixture
+def course_server(tmp_path, monkeypatch):
+    """A stand-in for the course's address, on loopback."""
+    (tmp_path / "served").mkdir()
+    (tmp_path / "served/mortality.csv").write_text(GERMAN, "utf-8")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "served"))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    checksum = hashlib.sha256((tmp_path / "served/mortality.csv").read_bytes()).hexdigest()
+    monkeypatch.setitem(catalogue.TABLES, "course_mortality", replace(catalogue.TABLES["course_mortality"], sha256=checksum))
+    monkeypatch.setattr(catalogue, "COURSE_URL", f"http://127.0.0.1:{server.server_port}/")
+    monkeypatch.setenv("NNLAB_DATA", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_course_table_is_downloaded_once(course_server, tmp_path):
+    assert read_table(catalogue.locate("course_mortality")).to_dict("list") == EXPECTED
+    (tmp_path / "served/mortality.csv").unlink()
+    assert catalogue.locate("course_mortality") == tmp_path / "cache/mortality.csv"
+
+
+def test_without_a_network_the_message_says_what_to_fetch(course_server, tmp_path):
+    course_server.shutdown()
+    course_server.server_close()
+    with pytest.raises(InputError) as refusal:
+        catalogue.locate("course_mortality")
+    assert catalogue.COURSE_URL + "mortality.csv" in str(refusal.value) and str(tmp_path / "cache") in str(refusal.value)
+
+
+def test_another_table_never_stands_in_for_the_course_table(course_server, tmp_path):
+    (tmp_path / "served/mortality.csv").write_text("tampered")
+    with pytest.raises(InputError, match="Could not download"):
+        catalogue.locate("course_mortality")
+    (tmp_path / "cache/mortality.csv").write_text("mine")
+    with pytest.raises(InputError, match="checksum differs"):
+        catalogue.locate("course_mortality")
+    assert (tmp_path / "cache/mortality.csv").read_text() == "mine"

@@ -2,7 +2,7 @@
 
 python -m benchmarks.accuracy
 
-None of these tables had a part in choosing nnlab's defaults.
+The defaults were tuned on other tables. docs/performance.md says how far these are independent of that.
 """
 
 import warnings
@@ -30,6 +30,13 @@ R_TABLES = [
     ("ISLR", "OJ", "Purchase", []),
     ("palmerpenguins", "penguins", "sex", []),
     ("modeldata", "cells", "class", ["case"]),
+    ("modeldata", "meats", "fat", ["water", "protein"]),
+    ("modeldata", "Sacramento", "price", ["city", "zip"]),
+    ("modeldata", "two_class_dat", "Class", []),
+    ("modeldata", "parabolic", "class", []),
+    ("modeldata", "credit_data", "Status", []),
+    ("AER", "CPS1985", "wage", []),
+    ("lattice", "ethanol", "NOx", []),
 ]
 
 

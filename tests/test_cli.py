@@ -50,7 +50,11 @@ def test_the_runner_needs_no_numerical_library_and_a_refusal_no_kernel():
         code = f"import sys; {statement}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("import nnlab.report.batch, nnlab.report.runner, nnlab.report.exporter") & {"numpy", "pandas", "matplotlib"}
+    assert not imported("import nnlab.report.batch, nnlab.report.runner, nnlab.report.exporter") & {
+        "numpy",
+        "pandas",
+        "matplotlib",
+    }
     assert "jupyter_client" not in imported("import nnlab.cli")
 
 
@@ -61,7 +65,11 @@ def test_params_lists_type_default_and_meaning():
 
 @pytest.mark.parametrize(
     ("code", "message"),
-    [("1 / 0", "Code cell 2 (if fail: 1 / 0) failed with ZeroDivisionError"), ("raise SystemExit(0)", "stopped early"), ("__import__('os')._exit(3)", "Kernel died")],
+    [
+        ("1 / 0", "Code cell 2 (if fail: 1 / 0) failed with ZeroDivisionError"),
+        ("raise SystemExit(0)", "stopped early"),
+        ("__import__('os')._exit(3)", "Kernel died"),
+    ],
 )
 def test_a_failing_cell_exits_1_and_leaves_the_earlier_report(tmp_path, code, message):
     notebook = write_notebook(tmp_path / "own.ipynb", "fail = False", f"if fail: {code}", "print('end')")
@@ -104,7 +112,9 @@ def test_odd_paths_a_stale_kernel_name_and_a_shadowing_module(tmp_path):
     folder.mkdir()
     (folder / "pandas.py").write_text("raise SystemError")
     (folder / "helper.py").write_text("ANSWER = 42")
-    path = write_notebook(folder / "a {x}.ipynb", "", "import sys, pandas, helper\nprint(sys.executable, helper.ANSWER)")
+    path = write_notebook(
+        folder / "a {x}.ipynb", "", "import sys, pandas, helper\nprint(sys.executable, helper.ANSWER)"
+    )
     notebook = nbformat.read(path, 4)
     notebook.metadata.kernelspec = {"name": "py39_old", "display_name": "Old"}
     nbformat.write(notebook, path)
@@ -124,7 +134,9 @@ def test_without_ipc_the_kernel_uses_tcp(tmp_path, monkeypatch):
 
 def test_eight_runs_at_once_into_one_folder(tmp_path):
     def run(n):
-        nnlab_command("run", write_notebook(tmp_path / f"n{n}.ipynb", "", f"print({n} ** 2)"), "--out", tmp_path / "out")
+        nnlab_command(
+            "run", write_notebook(tmp_path / f"n{n}.ipynb", "", f"print({n} ** 2)"), "--out", tmp_path / "out"
+        )
 
     with ThreadPoolExecutor(8) as executor:
         list(executor.map(run, range(8)))

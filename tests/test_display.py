@@ -25,7 +25,15 @@ from nnlab.models.network import Network
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0, "0"), (0.012345, "0.0123"), (-9.996, "−10.0"), (12345.6, "12,346"), (1.5e-9, "1.50e−9"), (2e16, "2.00e16"), (np.nan, "–")],
+    [
+        (0, "0"),
+        (0.012345, "0.0123"),
+        (-9.996, "−10.0"),
+        (12345.6, "12,346"),
+        (1.5e-9, "1.50e−9"),
+        (2e16, "2.00e16"),
+        (np.nan, "–"),
+    ],
 )
 def test_rounding(value, text):
     assert number(value) == text
@@ -92,7 +100,13 @@ def test_models_show_themselves():
 def test_every_control_of_explore_redraws(table, target):
     explorer = nnlab.explore(bundled(table), target=target)
     pictures = [explorer.picture.value]
-    for setting, value in {"hidden": 2, "activation": "relu", "optimiser": "rprop+", "weight_decay": 1, "seed": 5}.items():
+    for setting, value in {
+        "hidden": 2,
+        "activation": "relu",
+        "optimiser": "rprop+",
+        "weight_decay": 1,
+        "seed": 5,
+    }.items():
         explorer.controls[setting].value = value
         pictures.append(explorer.picture.value)
     assert len(set(pictures)) == 6 and all(picture.count("<img") == 2 for picture in pictures)

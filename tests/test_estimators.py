@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import linprog
+from scipy.optimize import least_squares, linprog
 from sklearn import datasets, linear_model
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -12,6 +12,7 @@ from support import bundled, standardised
 
 from nnlab import ConvergenceWarning, InputError, LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
 from nnlab.estimators.linear import Ridge
+from nnlab.models.restarts import averaged
 
 pytestmark = pytest.mark.filterwarnings("ignore::nnlab.errors.ConvergenceWarning")
 ALL = [MLPRegressor, MLPClassifier, Perceptron, LogisticRegression]
@@ -47,7 +48,7 @@ def test_the_seed_decides_the_weights(body):
     assert not np.allclose(first, other)
 
 
-@pytest.mark.parametrize(("kind", "grid"), zip(ALL, ["hidden", "hidden", "max_passes", "penalty"], strict=True))
+@pytest.mark.parametrize(("kind", "grid"), list(zip(ALL, ["hidden", "hidden", "max_passes", "penalty"], strict=True)))
 def test_inside_scikit_learn(kind, grid, body):
     assert is_classifier(kind()) == (kind is not MLPRegressor)
     assert getattr(clone(kind(**{grid: 3})), grid) == 3
@@ -61,6 +62,12 @@ def test_inside_scikit_learn(kind, grid, body):
 def test_a_line_far_from_the_origin_is_fitted_not_flat():
     x = np.linspace(1000, 2000, 50)[:, None]
     assert_allclose(MLPRegressor().fit(x, 85 + 0.2 * x[:, 0]).predict(x + 5), 86 + 0.2 * x[:, 0], atol=0.2)
+
+
+def test_averaged_networks_answer_with_the_mean_of_their_members(body):
+    fits = [MLPRegressor(3, weight_decay=0.1, restarts=1, seed=seed).fit(*body).fit_ for seed in range(3)]
+    X = body[0].to_numpy()
+    assert_allclose(averaged(fits).scores(X), np.mean([fit.scores(X) for fit in fits], axis=0))
 
 
 def test_one_unit_recovers_a_tanh():
@@ -81,8 +88,14 @@ def test_a_long_table_is_trained_on_in_full():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=30_000), np.arange(30_000) % 250 == 0])
     y = X[:, 0] + 3 * X[:, 1] + rng.normal(size=30_000)
-    bump = np.diff(MLPRegressor(hidden=1, weight_decay=1e-3).fit(X, y).predict([[-1.5, 0], [-1.5, 1]]))[0]
-    assert bump == pytest.approx(np.linalg.lstsq(np.column_stack([X, np.ones(30_000)]), y)[0][1], abs=0.05)
+    optimum = least_squares(lambda w: w[0] + w[1] * np.tanh(w[2] + X @ w[3:]) - y, [0, 10, 0, 0.1, 0.1]).cost
+
+    def excess(rows):
+        model = MLPRegressor(hidden=1, weight_decay=1e-3).fit(X[:rows], y[:rows])
+        return 0.5 * np.square(model.predict(X) - y).sum() - optimum
+
+    # With unit noise, the true weights themselves lie about half a unit for each weight above the optimum.
+    assert excess(30_000) < 5 / 2 < excess(4000)
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])

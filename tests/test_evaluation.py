@@ -75,7 +75,10 @@ def test_groups_and_identical_rows_stay_on_one_side(rng):
 @pytest.mark.parametrize(
     ("model", "classes"),
     [
-        *((m, True) for m in (Majority(), LogisticRegression(1), MLPClassifier(), LabNetwork(epochs=50), LabPerceptron())),
+        *(
+            (m, True)
+            for m in (Majority(), LogisticRegression(1), MLPClassifier(), LabNetwork(epochs=50), LabPerceptron())
+        ),
         *((m, False) for m in (Mean(), Ridge(), MLPRegressor(), NETWORK)),
     ],
 )
@@ -84,7 +87,9 @@ def test_no_model_sees_its_test_rows(model, classes, rng):
     y = (X[:, 0] + rng.normal(size=60) > 0) * 1.0
     other_X, other_y = X.copy(), y.copy()
     other_X[45:], other_y[45:] = 100 * X[45:], 1 - y[45:]
-    fit, other = (model.fit_each(examples_of(*data, classify=classes), [rows])[0] for data in ((X, y), (other_X, other_y)))
+    fit, other = (
+        model.fit_each(examples_of(*data, classify=classes), [rows])[0] for data in ((X, y), (other_X, other_y))
+    )
     assert_array_equal(fit.scores(X), other.scores(X))
 
 
@@ -122,7 +127,9 @@ def test_noise_is_rarely_called_better_than_the_baseline(rng):
     called = 0
     for _ in range(100):
         examples = examples_of(rng.normal(size=(60, 3)), np.arange(60) % 2)
-        study = compare({"majority": Majority(), "ridge": LogisticRegression(1)}, examples, stratified_splits(examples, 0.8, 30, 0))
+        study = compare(
+            {"majority": Majority(), "ridge": LogisticRegression(1)}, examples, stratified_splits(examples, 0.8, 30, 0)
+        )
         called += study.verdict("ridge", "majority").outcome == "better"
     assert called <= 5
 

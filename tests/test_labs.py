@@ -60,7 +60,9 @@ def test_mortality_defaults_match_r(default_reports, r_answers):
         assert_allclose(ours["weights"], theirs["weights"][0], atol=1e-9)
 
 
-@pytest.mark.parametrize(("lab", "table", "least"), [("sex", "body", 0.9), ("spam", "spambase", 0.9), ("mortality", "us_mortality", 0.99)])
+@pytest.mark.parametrize(
+    ("lab", "table", "least"), [("sex", "body", 0.9), ("spam", "spambase", 0.9), ("mortality", "us_mortality", 0.99)]
+)
 def test_the_saved_model_predicts_raw_rows(default_reports, lab, table, least):
     rows = bundled(table)
     assert nnlab.load_model(default_reports / f"{STEMS[lab]}.model.json").score(rows, rows.iloc[:, -1]) > least
@@ -89,7 +91,9 @@ def test_plain_papermill_and_nbconvert_with_an_override(default_reports, tmp_pat
     assert found["finding"] in words(page(tmp_path, "own"))
 
 
-@pytest.mark.parametrize(("name", "value", "message"), [("hidden", "2.5", "hidden must be"), ("hiden", "4", "Did you mean 'hidden'")])
+@pytest.mark.parametrize(
+    ("name", "value", "message"), [("hidden", "2.5", "hidden must be"), ("hiden", "4", "Did you mean 'hidden'")]
+)
 def test_plain_papermill_checks_too_and_its_remains_do_not_render(tmp_path, name, value, message):
     notebook = ROOT / "notebooks/sex_classification.ipynb"
     assert message in module("papermill", notebook, tmp_path / "own.ipynb", "-p", name, value, status=1).stderr
@@ -132,9 +136,16 @@ def test_course_spam(course, reference):
 def test_course_mortality(course, reference):
     found = results(course, "mortality")
     assert [fit["steps"] for fit in found["fits"]] == [607, 1859, 2355, 8201]
-    assert_allclose([fit["half_sse"] for fit in found["fits"]], [c["error"] for c in reference["mortality_published"]], rtol=1e-6)
+    assert_allclose(
+        [fit["half_sse"] for fit in found["fits"]], [c["error"] for c in reference["mortality_published"]], rtol=1e-6
+    )
     for size, most in zip(found["search"], [28.6, 11.5, 5.8, 5.7], strict=True):
         assert size["best_half_sse"] <= most
-    assert found["chosen_hidden"] in (4, 5) and found["search"][3]["poor_minimum"] and not found["search"][3]["overfits"]
+    assert (
+        found["chosen_hidden"] in (4, 5) and found["search"][3]["poor_minimum"] and not found["search"][3]["overfits"]
+    )
     assert "not overfitting" in found["finding"] and "interpolation" in found["finding"]
-    assert json.loads((course / "mortality_regression.model.json").read_text())["network"]["sizes"][1] == found["chosen_hidden"]
+    assert (
+        json.loads((course / "mortality_regression.model.json").read_text())["network"]["sizes"][1]
+        == found["chosen_hidden"]
+    )

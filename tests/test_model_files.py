@@ -29,8 +29,17 @@ def test_a_file_of_format_1_still_opens():
 
 @settings(max_examples=30)
 @given(
-    kind=st.sampled_from([lambda: MLPRegressor((2, 2), weight_decay=1), lambda: MLPClassifier(2, weight_decay=1), Perceptron, LogisticRegression]),
-    column=st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=8).filter(lambda name: name != "site"),
+    kind=st.sampled_from(
+        [
+            lambda: MLPRegressor((2, 2), weight_decay=1),
+            lambda: MLPClassifier(2, weight_decay=1),
+            Perceptron,
+            LogisticRegression,
+        ]
+    ),
+    column=st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=8).filter(
+        lambda name: name != "site"
+    ),
     labels=st.sampled_from([(0, 1), (-1.5, 2.0), (False, True), ("größer", "=kleiner")]),
     unit=st.floats(1e-9, 1e9),
     seed=st.integers(0, 99),

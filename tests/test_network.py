@@ -47,7 +47,9 @@ def test_jacobian_matches_central_differences():
     rng = np.random.default_rng(1)
     network, sample = Network((2, 3, 2, 1)), Sample.unscaled(rng.normal(size=(5, 2)), np.zeros((5, 1)))
     weights, shifts = rng.normal(size=network.n_weights), 1e-6 * np.eye(network.n_weights)
-    up, down, here = (build_stack(network, w, [sample] * len(w)) for w in (weights + shifts, weights - shifts, weights[None]))
+    up, down, here = (
+        build_stack(network, w, [sample] * len(w)) for w in (weights + shifts, weights - shifts, weights[None])
+    )
     for stack in up, down, here:
         stack.forward()
     assert_allclose(jacobian(here)[0], (up.output - down.output)[:, 0] / 2e-6, atol=1e-8)
@@ -96,7 +98,9 @@ def test_stopped_members_are_no_longer_evaluated():
     network, sample = Network((1, 2, 1)), Sample.unscaled(rng.normal(size=(20, 1)), rng.normal(size=(20, 1)))
     sizes = []
     starts = rng.normal(size=(6, 7))
-    trained = train(network, starts, [sample] * 6, RpropPlus(0.1), 5000, watch=lambda _, s: sizes.append(len(s.weights)))
+    trained = train(
+        network, starts, [sample] * 6, RpropPlus(0.1), 5000, watch=lambda _, s: sizes.append(len(s.weights))
+    )
     assert sum(sizes) == (trained.updates + 1).sum() < 6 * len(sizes)
 
 

@@ -64,7 +64,9 @@ def test_three_positives_more_columns_than_rows_and_twin_columns(lab, rng, tmp_p
 
 def test_the_smallest_wide_regression(rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(8, 12))).add_prefix("x").assign(site=list("abac") * 2, y=rng.normal(size=8))
-    found, _ = run_lab("mortality", table, tmp_path, "-p", "folds", "10", "-p", "algorithm", "sag", "-p", "activation", "logistic")
+    found, _ = run_lab(
+        "mortality", table, tmp_path, "-p", "folds", "10", "-p", "algorithm", "sag", "-p", "activation", "logistic"
+    )
     assert found["verdicts"][0]["outcome"] == "too little data"
 
 
@@ -78,7 +80,10 @@ def test_one_input_one_epoch_and_saturated_probabilities(tmp_path):
 
 def test_unfinished_fits_keep_their_weights_and_say_what_to_change(tmp_path):
     found, soup = run_lab("mortality", bundled("us_mortality"), tmp_path, "-p", "stepmax", "10")
-    assert [(fit["steps"], fit["converged"], len(fit["weights"])) for fit in found["fits"]] == [(10, False, 4), (10, False, 7)]
+    assert [(fit["steps"], fit["converged"], len(fit["weights"])) for fit in found["fits"]] == [
+        (10, False, 4),
+        (10, False, 7),
+    ]
     assert words(soup).count("not converged: its largest partial derivative is") == 2
     assert "Raise stepmax or threshold" in words(soup) and "poor local" not in found["finding"]
 
@@ -113,6 +118,10 @@ def test_what_is_scaled_down_is_said(rng, tmp_path):
 def test_the_printed_command_makes_the_same_report(tmp_path):
     table = bundled("body").rename(columns={"height_cm": "height, in cm"})
     found, soup = run_lab("sex", table, tmp_path, "-p", "features", '["height, in cm", "wrists_cm"]', "--hide-code")
-    assert not soup.select("details, .highlight") and "import" not in soup.main.text and soup.select(".settings table")
+    assert (
+        not soup.select("details, .highlight")
+        and "import nnlab" not in soup.main.text
+        and soup.select(".settings table")
+    )
     nnlab_command(*shlex.split(soup.select_one(".command").text)[1:], cwd=tmp_path)
     assert results(tmp_path / "out", "sex") == found

@@ -53,7 +53,9 @@ def test_a_typed_list_is_read_back(sizes, comma, brackets):
     assert check(RULES["mortality"], {"hidden": f"[{typed}]" if brackets else typed})["hidden"] == sizes
 
 
-@given(st.sampled_from([(lab, name) for lab in RULES for name in RULES[lab]]), st.text("0123.,-e[]'\" an\n\0", max_size=8))
+@given(
+    st.sampled_from([(lab, name) for lab in RULES for name in RULES[lab]]), st.text("0123.,-e[]'\" an\n\0", max_size=8)
+)
 def test_any_text_is_refused_or_passes_the_second_check_unchanged(parameter, typed):
     lab, name = parameter
     try:
@@ -81,7 +83,11 @@ def test_p_beats_the_file_which_beats_course(tmp_path):
 
 
 def test_a_parameter_goes_to_the_labs_that_have_it(tmp_path):
-    assert [job.parameters for job in plan_run([], Options([("hidden", "3")]), tmp_path)] == [{"hidden": 3}, {}, {"hidden": [3]}]
+    assert [job.parameters for job in plan_run([], Options([("hidden", "3")]), tmp_path)] == [
+        {"hidden": 3},
+        {},
+        {"hidden": [3]},
+    ]
 
 
 def test_in_any_notebook_the_default_gives_the_type(tmp_path):

@@ -104,7 +104,10 @@ def test_three_decimals_in_a_workbook_are_decimals(tmp_path):
         ("Rate\n0.5\n0.75\n", {"Rate": [0.5, 0.75]}),
         ("Rate\n0,5\n0,75\n", {"Rate": [0.5, 0.75]}),
         ('"","x"\n"1",5\n"2",6\n', {"Unnamed: 0": [1, 2], "x": [5, 6]}),
-        ('"x" "y"\n"1" 5 7\n"2" 6 8\n"3" 1 1\n"4" 2 2\n"5" 3 3\n', {"Unnamed: 0": [1, 2, 3, 4, 5], "x": [5, 6, 1, 2, 3], "y": [7, 8, 1, 2, 3]}),
+        (
+            '"x" "y"\n"1" 5 7\n"2" 6 8\n"3" 1 1\n"4" 2 2\n"5" 3 3\n',
+            {"Unnamed: 0": [1, 2, 3, 4, 5], "x": [5, 6, 1, 2, 3], "y": [7, 8, 1, 2, 3]},
+        ),
         ("land,2020,2021\na,1,2\nb,3,4\n", {"land": ["a", "b"], "2020": [1, 3], "2021": [2, 4]}),
         ("x,2020\n1,5\n2,6\n", {"x": [1, 2], "2020": [5, 6]}),
         ("a,b\nyes,no\nno,no\n", {"a": ["yes", "no"], "b": ["no", "no"]}),
@@ -164,7 +167,9 @@ def test_decimal_settles_an_ambiguous_file(tmp_path):
     assert [read(tmp_path, "x;y\n1,234;1\n", decimal=mark).x[0] for mark in ",."] == [1.234, 1234]
 
 
-@pytest.mark.parametrize(("limit", "what"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells"), ("FILE_BYTES", "bytes")])
+@pytest.mark.parametrize(
+    ("limit", "what"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells"), ("FILE_BYTES", "bytes")]
+)
 def test_limits(tmp_path, monkeypatch, limit, what):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(InputError, match=f"Too many {what}"):
@@ -186,7 +191,9 @@ def test_a_workbook_is_refused_before_it_is_unpacked_or_filled(tmp_path, monkeyp
 
 @given(
     rows=st.lists(
-        st.tuples(st.floats(-1e12, 1e12), st.integers(-(10**9), 10**9), st.sampled_from(["é", "a b", 'say "x"', "p;q", "p,q"])),
+        st.tuples(
+            st.floats(-1e12, 1e12), st.integers(-(10**9), 10**9), st.sampled_from(["é", "a b", 'say "x"', "p;q", "p,q"])
+        ),
         min_size=1,
         max_size=12,
     ),
@@ -222,7 +229,9 @@ def course_server(tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "served"))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     checksum = hashlib.sha256((tmp_path / "served/mortality.csv").read_bytes()).hexdigest()
-    monkeypatch.setitem(catalogue.TABLES, "course_mortality", replace(catalogue.TABLES["course_mortality"], sha256=checksum))
+    monkeypatch.setitem(
+        catalogue.TABLES, "course_mortality", replace(catalogue.TABLES["course_mortality"], sha256=checksum)
+    )
     monkeypatch.setattr(catalogue, "COURSE_URL", f"http://127.0.0.1:{server.server_port}/")
     monkeypatch.setenv("NNLAB_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -242,7 +251,9 @@ def test_without_a_network_the_message_says_what_to_fetch(course_server, tmp_pat
     course_server.server_close()
     with pytest.raises(InputError) as refusal:
         catalogue.locate("course_mortality")
-    assert catalogue.COURSE_URL + "mortality.csv" in str(refusal.value) and str(tmp_path / "cache") in str(refusal.value)
+    assert catalogue.COURSE_URL + "mortality.csv" in str(refusal.value) and str(tmp_path / "cache") in str(
+        refusal.value
+    )
 
 
 def test_another_table_never_stands_in_for_the_course_table(course_server, tmp_path):

@@ -82,7 +82,9 @@ def plot_points(
         if len(curves) > 1:
             legend(ax, lines, list(curves))
     extra = f", with {' and '.join(curves)}" if curves else ""
-    ax.set(xlabel=wrapped(xlabel), ylabel=wrapped(ylabel, 26), label=f"{ylabel} against {xlabel}{extra}")
+    ax.set(
+        xlabel=wrapped(xlabel), ylabel=wrapped(ylabel, 26), label=f"Scatter plot of {ylabel} against {xlabel}{extra}"
+    )
     return ax
 
 
@@ -137,7 +139,7 @@ def plot_curves(
     ax.set(
         xlabel=wrapped(xlabel),
         ylabel=wrapped(ylabel, 22),
-        label=f"{ylabel} against {xlabel}: {', '.join(curves)}",
+        label=f"Curves of {ylabel} against {xlabel}: {', '.join(curves)}",
     )
     return ax
 

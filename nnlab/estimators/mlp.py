@@ -18,7 +18,7 @@ LAYERS = rules.several(rules.whole(1, limits.HIDDEN_UNITS), 10, distinct=False)
 
 def default_units(rows: int, outputs: int) -> int:
     """Weight decay reins a network in, so it may have as many units as the rows can support."""
-    units = 6 if rows < 500 else 16 if rows < 2000 else 32
+    units = 12 if rows < 500 else 24 if rows < 2000 else 32
     return min(max(units, 6 * outputs), 64)
 
 
@@ -26,7 +26,8 @@ def default_units(rows: int, outputs: int) -> int:
 class MLP(Estimator):
     """Settings of both networks.
 
-    hidden: units, or a list of them for several layers. None chooses by the number of rows.
+    hidden: units, or a list of them for several layers. None chooses by the number of rows, and
+        averages the starts that did well, which makes one wider layer.
     activation: "tanh", "logistic" or "relu".
     weight_decay: λ in loss + ½ λ Σ w², the loss summed over rows. None chooses by cross-validation.
     optimiser: "lm" (Levenberg-Marquardt), "lbfgs", "rprop+" or "gd". "auto" takes "lm" while the network is small.
@@ -37,7 +38,7 @@ class MLP(Estimator):
     activation: str = "tanh"
     weight_decay: float | None = None
     optimiser: str = "auto"
-    restarts: int = 3
+    restarts: int = 5
     max_steps: int = 1000
     seed: int = 0
     advice = "Raise max_steps or weight_decay."
@@ -51,6 +52,7 @@ class MLP(Estimator):
             rules.whole(1, limits.RESTARTS).check("restarts", self.restarts),
             rules.whole(1, 10**8).check("max_steps", self.max_steps),
             rules.SEED.check("seed", self.seed),
+            average=self.hidden is None,
         )
         decay = rules.optional(rules.NON_NEGATIVE).check("weight_decay", self.weight_decay)
         decays = choose_decays(recipe, examples, trainings) if decay is None else decay

@@ -16,6 +16,9 @@ from nnlab.models.fit import Fit
 RARE = 0.2
 # With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
 FEWEST_CASES = 10
+# An AUC hangs on a few rare rows, so overlapping splits agree more than the usual correction allows for.
+# Without this factor on it, 5 to 8% of tables of pure noise beat the baseline.
+AUC_OVERLAP = 1.5
 
 
 class Learner(Protocol):
@@ -55,9 +58,9 @@ class Study:
             return len(strata(self.examples)[1][0])
         return min(len(np.unique(self.examples.groups[self.examples.y == label])) for label in (0, 1))
 
-    @cached_property
-    def test_to_train(self) -> float:
-        return sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
+    def _corrected(self, values: Array, metric: str) -> tuple[float, float, float]:
+        ratio = sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
+        return intervals.corrected(values, ratio * AUC_OVERLAP if metric == "auc" else ratio)
 
     @cached_property
     def held_out(self) -> dict[str, list[tuple[Fit, Array, Array]]]:
@@ -82,11 +85,11 @@ class Study:
         return np.array([score(metric or self.metric, *held_out) for held_out in self.held_out[model]])
 
     def interval(self, model: str, metric: str | None = None) -> tuple[float, float, float]:
-        mean, low, high = intervals.corrected(self.scores(model, metric), self.test_to_train)
+        mean, low, high = self._corrected(self.scores(model, metric), metric or self.metric)
         return mean, max(low, 0.0), min(high, 1.0) if self.examples.is_classification else high
 
     def verdict(self, model: str, against: str) -> Verdict:
-        difference, low, high = intervals.corrected(self.scores(model) - self.scores(against), self.test_to_train)
+        difference, low, high = self._corrected(self.scores(model) - self.scores(against), self.metric)
         if self.cases < FEWEST_CASES:
             outcome = "too little data"
         elif low <= self._negligible and high >= -self._negligible:

@@ -57,7 +57,7 @@ def why_unusable(column: str, values: Any) -> str | None:
 def could_be_target(column: str, values: Any, reason: str | None) -> bool:
     """A last column that is constant or half filled is still taken, so that the user hears what is wrong with it."""
     if reason == "mostly empty":
-        return values.nunique() >= 2 and (
+        return int(values.nunique()) >= 2 and bool(
             pd.api.types.is_numeric_dtype(values) or values.count() > 4 * values.nunique()
         )
     return reason in (None, "the same in every row")

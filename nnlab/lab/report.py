@@ -1,5 +1,6 @@
 """A notebook's two ends: checking its parameters, and handing its results to the runner."""
 
+import html
 import os
 import platform
 import shlex
@@ -14,7 +15,7 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from nnlab import catalogue, parameters
-from nnlab.display.text import Blocks, Html, Prose, escape, name, plain_text, prose, table
+from nnlab.display.text import Blocks, Html, Prose, name, plain_text, prose, table
 from nnlab.display.verdicts import MODELS
 from nnlab.errors import ConvergenceWarning
 from nnlab.estimators.base import Estimator
@@ -73,7 +74,7 @@ class Report:
                 + ", from the folder of the table" * (self.settings.data not in catalogue.TABLES)
                 + ":"
             ),
-            Html(f'<pre class="command">{escape(shlex.join(words))}</pre>'),
+            Html(f'<pre class="command">{html.escape(shlex.join(words))}</pre>'),
             prose(
                 f"The table's SHA-256 is <code>{self.checksum}</code>.",
                 f"Python {platform.python_version()}, {versions}.",

@@ -10,7 +10,7 @@ from nnlab.display.figure import HALF, WIDE, figure, thinning_note
 from nnlab.display.text import Blocks, Prose, bullets, count, measured, name, names, number, percent, prose, table
 from nnlab.display.verdicts import METRICS, MODELS, capital
 from nnlab.evaluation import explanation
-from nnlab.evaluation.study import FEWEST_CASES, Study, Verdict
+from nnlab.evaluation.study import AUC_OVERLAP, FEWEST_CASES, Study, Verdict
 from nnlab.lab.problem import Problem
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
@@ -103,7 +103,8 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
         remarks.append(
             "One class has under a fifth of the rows, so never answering it already gives a low error. The verdicts "
             "use AUC instead: the chance that a positive row is ranked above a negative one. Precision and recall "
-            f"are for {name(problem.classes[1])}, over all test rows."
+            f"are for {name(problem.classes[1])}, over all test rows. Since an AUC rests on few rows, its intervals "
+            f"take the ratio of test to training rows {AUC_OVERLAP} times."
         )
     if study.cases < FEWEST_CASES:
         cases = count(study.cases, "independent case") + " of the rarer class" * bool(problem.labels)

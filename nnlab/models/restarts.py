@@ -1,7 +1,7 @@
 """Well-trained networks: a strong optimiser, weight decay, and the best of several starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
 AUDITION_ROWS = 4000
 # Levenberg-Marquardt costs weights² a row, so beyond this L-BFGS gets there sooner.
 SMALL_NETWORK = 40
+# A start whose penalised loss is more than this many times the best one's got stuck, and is not averaged in.
+NEARLY_AS_GOOD = 1.25
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Recipe:
     max_steps: int = 1000
     seed: int = 0
     tolerance: float = 1e-4
+    average: bool = False  # Average the good starts, instead of taking the best.
 
     def network(self, examples: Examples) -> Network:
         sizes = (examples.X.shape[1], *self.hidden, examples.Y.shape[1])
@@ -79,8 +82,23 @@ def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], deca
         fits = [fit(trained, member, sample, decay) for member in order]
         if audition is not sample:
             fits[0] = fit(recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay)
+        elif recipe.average:
+            objectives = trained.objectives[order]
+            fits[0] = averaged(fits[: max(np.count_nonzero(objectives <= NEARLY_AS_GOOD * objectives[0]), 1)])
         ranked.append(fits)
     return ranked
+
+
+def averaged(fits: Sequence[Fit]) -> Fit:
+    """Average networks of one hidden layer. Side by side, their units make one wider network.
+
+    Perrone and Cooper (1993), in Neural Networks for Speech and Image Processing, 126-142.
+    """
+    hidden, outputs = zip(*(fit.layers for fit in fits), strict=True)
+    output = np.hstack([sum(layer[:, :1] for layer in outputs), *(layer[:, 1:] for layer in outputs)]) / len(fits)
+    inputs, units, classes = fits[0].network.sizes
+    network = replace(fits[0].network, sizes=(inputs, units * len(fits), classes))
+    return replace(fits[0], network=network, weights=np.concatenate([np.ravel(hidden), output.ravel()]))
 
 
 def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decays: Array | float) -> list[Fit]:

@@ -62,7 +62,7 @@ class ReportExporter(TemplateExporter):
         return "report.html.j2"
 
     def default_filters(self) -> Any:
-        return [*super().default_filters(), ("highlighted", highlighted), ("encoded", encoded)]
+        return [*super().default_filters(), ("highlighted", highlighted), ("encoded", encoded)]  # type: ignore[no-untyped-call]
 
     def _preprocess(self, nb: Any, resources: Any) -> Any:
         results = outputs.payload(nb).get("results", {})
@@ -70,7 +70,7 @@ class ReportExporter(TemplateExporter):
         if failed or (nb.metadata.get("nnlab", {}).get("lab") and not results):
             raise RunError("The notebook has not run to its end, so there is no report to render.")
         # The base class copies the resources, which the renderer would not survive, so it joins afterwards.
-        nb, resources = super()._preprocess(nb, resources)
+        nb, resources = super()._preprocess(nb, resources)  # type: ignore[no-untyped-call]
         settings = results.get("parameters", {})
         resources["page"] = {
             "renderer": Renderer(Path(resources["metadata"].get("path") or ".")),
@@ -91,7 +91,8 @@ class ReportExporter(TemplateExporter):
 @cache
 def _shared_exporter(hide_code: bool) -> ReportExporter:
     # The caller reports the notes, with the job's name, so the exporter's own log is silent.
-    return ReportExporter(exclude_input=hide_code, log=logging.Logger("nnlab", logging.ERROR))
+    silent = logging.Logger("nnlab", logging.ERROR)
+    return ReportExporter(exclude_input=hide_code, log=silent)  # type: ignore[no-untyped-call]
 
 
 def render(notebook: Any, source: Path, hide_code: bool) -> tuple[str, list[str]]:

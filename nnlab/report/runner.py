@@ -94,17 +94,20 @@ def _execute(job: Job, manager: Manager, bar: bool) -> Any:
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
             raise InputError(error.evalue) from None
-        raise RunError(_failure(error.exec_count, error.source, error.ename, error.evalue)) from None
+        raise RunError(_failure(source, error.source, error.ename, error.evalue)) from None
     # papermill takes sys.exit(0) for success, and skips the remaining cells.
     for cell in notebook.cells:
         if any(output.output_type == "error" for output in cell.get("outputs", [])):
-            raise RunError(_failure(cell.execution_count, cell.source, "SystemExit", "the notebook stopped early"))
+            raise RunError(_failure(source, cell.source, "SystemExit", "the notebook stopped early"))
     notebook.metadata.papermill.input_path = job.notebook.path.name
     return notebook
 
 
-def _failure(number: int, source: str, kind: str, message: str) -> str:
-    return f"Code cell {number} ({_first_line(source)[:60]}) failed with {kind}: {message.strip()[:1000]}"
+def _failure(notebook: Any, code: str, kind: str, message: str) -> str:
+    """Count cells as the user's notebook has them, without the one that papermill adds."""
+    sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    where = f"Code cell {sources.index(code) + 1}" if code in sources else "A cell"
+    return f"{where} ({_first_line(code)[:60]}) failed with {kind}: {message.strip()[:1000]}"
 
 
 def _first_line(text: object) -> str:

@@ -115,7 +115,9 @@ def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:
             _check_unpacked(raw, name)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         visible = [entry.name for entry in workbook.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
-        sheets = [workbook.get_sheet_by_name(title) for title in ([sheet] if sheet else visible)]
+        sheets = [
+            workbook.get_sheet_by_name(title, load_merged_cells=False) for title in ([sheet] if sheet else visible)
+        ]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
     if not sheets:

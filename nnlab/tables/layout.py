@@ -47,7 +47,7 @@ def read_sheet(path: Path, sheet: str | None = None) -> Sheet:
     rows, lines = [grid.rows[row] for row in kept], [grid.lines[row] for row in kept]
     if not rows:
         raise InputError(f"{path.name} has a header but no rows.")
-    header = _fit_header(header, rows, lines, path.name)
+    header = _fit_header(header, rows, lines, path.name, grid.separator)
     limits.check_shape(len(rows), _filled(header), f"in {path.name}")
     limits.check(len(rows) * len(header), 2 * limits.CELLS, f"cells in {path.name}")
     pairs = zip(header, zip_longest(*rows, [""] * len(header), fillvalue=""), strict=False)
@@ -138,12 +138,14 @@ def _is_aside(row: list[str], header: list[str]) -> bool:
     return row == header or (row[0].startswith("# ") and _filled(row) < _filled(header))
 
 
-def _fit_header(header: list[str], rows: list[list[str]], lines: list[int], name: str) -> list[str]:
+def _fit_header(
+    header: list[str], rows: list[list[str]], lines: list[int], name: str, separator: str | None
+) -> list[str]:
     too_long = [at for at, row in enumerate(rows) if len(row) > len(header) and _filled(row[len(header) :])]
     if not too_long:
         return header
-    # R's write.table gives its column of row names no heading at all.
-    if len(too_long) == len(rows) and max(map(len, rows)) == len(header) + 1:
+    # R's write.table gives its column of row names no heading at all. Among commas, a decimal comma looks the same.
+    if separator != "," and len(too_long) == len(rows) and max(map(len, rows)) == len(header) + 1:
         firsts = [row[0].strip() for row in rows]
         if firsts == [str(n + 1) for n in range(len(rows))] or (
             all(map(is_word, firsts)) and len(set(firsts)) == len(rows)

@@ -1,0 +1,124 @@
+"""The pages and the controls, in the Chromium on PATH."""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from support import ROOT, STEMS
+
+pytestmark = pytest.mark.browser
+PAGES = [*STEMS.values(), "index"]
+# A4 less the style sheet's margins, in CSS pixels.
+PRINTED_WIDTH = 703
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert chromium, "These tests need Chromium on PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def opened(browser, default_reports, tmp_path):
+    """Open a copy of one page, alone in its folder and offline. Returns the tab and all that it asked for."""
+
+    def open_page(stem, width):
+        alone = tmp_path / "page.html"
+        shutil.copy(default_reports / f"{stem}.html", alone)
+        tab, requests = browser.new_page(viewport={"width": width, "height": 900}, offline=True), []
+        tab.on("request", lambda request: requests.append(request.url))
+        # The page's own policy blocks a request before it is made, and says so on the console.
+        tab.on("console", lambda message: requests.append(message.text))
+        tab.goto(alone.as_uri())
+        return tab, [url for url in requests if url != alone.as_uri() and not url.startswith("data:")]
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+@pytest.mark.parametrize("stem", PAGES)
+def test_a_page_reads_offline(opened, stem, width):
+    from axe_playwright_python.sync_playwright import Axe
+
+    tab, requests = opened(stem, width)
+    assert requests == []
+    assert not any(mark in tab.inner_text("main") for mark in ("$$", "\\frac", "\\begin", "\\sigma", "^{"))
+    sizes = tab.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
+    assert len(sizes) >= 3 and min(sizes) > 100
+    tab.eval_on_selector_all("details", "folds => folds.forEach(fold => fold.open = true)")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    serious = [found for found in Axe().run(tab).response["violations"] if found["impact"] in ("serious", "critical")]
+    assert [(found["id"], found["nodes"][0]["html"][:200]) for found in serious] == []
+
+
+@pytest.mark.parametrize("stem", STEMS.values())
+def test_formulas_use_the_embedded_font_and_fit_a_printed_page(opened, stem):
+    tab, _ = opened(stem, PRINTED_WIDTH)
+    tab.emulate_media(media="print")
+    assert tab.evaluate("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"]
+    overflows = tab.eval_on_selector_all(".formula, .table", "all => all.map(box => box.scrollWidth - box.clientWidth)")
+    assert len(overflows) > 8 and max(overflows) <= 1
+
+
+@pytest.fixture
+def jupyterlab(tmp_path):
+    """Serve a copy of the notebooks on loopback, and yield a function from a path to its address."""
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTERLAB_WORKSPACES_DIR", "JUPYTER_DATA_DIR")
+    token = secrets.token_hex(16)
+    options = [
+        *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", f"--IdentityProvider.token={token}"),
+        # These would look for news, updates and extensions on the internet.
+        *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    command = [sys.executable, "-m", "jupyterlab", tmp_path / "notebooks", *options]
+    environment = os.environ | dict.fromkeys(folders, str(tmp_path / "jupyter"))
+    with subprocess.Popen(command, env=environment) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not (started := [path for path in tmp_path.glob("jupyter/jpserver-*.json") if path.stat().st_size]):
+                assert server.poll() is None and time.monotonic() < deadline, "JupyterLab did not start."
+                time.sleep(0.2)
+            yield lambda path: f"{json.loads(started[0].read_text())['url']}lab/tree/{path}?token={token}"
+        finally:
+            server.terminate()
+
+
+def test_a_notebook_runs_in_jupyterlab_and_its_controls_redraw_the_figure(browser, jupyterlab):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=120_000)
+    tab = browser.new_page(viewport={"width": 1280, "height": 1000})
+    tab.goto(jupyterlab("mortality_regression.ipynb"))
+    expect(tab.get_by_text("| Idle")).to_be_visible()
+    tab.get_by_role("menuitem", name="Run", exact=True).click()
+    tab.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+
+    diagram = tab.locator(".widget-html img").last
+    expect(diagram).to_have_attribute(
+        "alt", "Diagram of a network with layers of 1, 4, 1 nodes, its edges drawn by weight"
+    )
+    curve = tab.locator(".widget-html img").first
+    before = curve.get_attribute("src")
+    tab.locator(".widget-slider .widget-readout").fill("2")
+    tab.keyboard.press("Enter")
+    expect(diagram).to_have_attribute(
+        "alt", "Diagram of a network with layers of 1, 2, 1 nodes, its edges drawn by weight"
+    )
+    smaller = curve.get_attribute("src")
+    assert smaller != before
+    tab.get_by_label("Activation").select_option("relu")
+    expect(curve).not_to_have_attribute("src", smaller)
+    assert tab.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0

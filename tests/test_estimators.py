@@ -13,6 +13,7 @@ from support import bundled, standardised
 from nnlab import ConvergenceWarning, InputError, LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
 from nnlab.estimators.linear import Ridge
 from nnlab.models.restarts import averaged
+from nnlab.r import neuralnet
 
 pytestmark = pytest.mark.filterwarnings("ignore::nnlab.errors.ConvergenceWarning")
 ALL = [MLPRegressor, MLPClassifier, Perceptron, LogisticRegression]
@@ -228,3 +229,16 @@ def test_separated_rows_agree_with_the_full_linear_programme(seed):
         bounds=[(None, None)] * (columns + 1) + [(0, 1)] * rows,
     )
     assert LogisticRegression().fit(X, y).separated_rows_ == round(-most.fun)
+
+
+def test_many_useless_inputs_do_not_make_the_default_network_worse_than_the_mean():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(11_000, 30))
+    y = X[:, 0] + np.abs(X[:, 1]) + 3 * rng.normal(size=len(X))
+    # The signal is 13% of the variance, and a straight line would find 10%.
+    assert MLPRegressor().fit(X[:8000], y[:8000]).score(X[8000:], y[8000:]) > 0.05
+
+
+def test_more_rows_times_units_than_the_limit_is_refused():
+    with pytest.raises(InputError, match="rows × hidden units: 150,000,000 is over the limit"):
+        neuralnet("y ~ x", pd.DataFrame({"x": np.arange(300_000), "y": 0}), hidden=500)

@@ -147,3 +147,12 @@ def test_the_units_add_up_to_the_curve():
     x = np.linspace(0, 6, 40)[:, None]
     fit = MLPRegressor(3, weight_decay=0.01).fit(x, 50 * np.sin(x[:, 0])).fit_
     assert np.ptp(fit.scores(x) - explanation.unit_contributions(fit, x).sum(axis=0)) < 1e-9
+
+
+def test_thinning_keeps_a_rare_class_whole_and_each_class_its_weight():
+    y = np.arange(2000) % 100 == 0
+    examples, rows = examples_of(np.arange(2000)[:, None], y), np.arange(1000)
+    sample = examples.thinned(rows, 90, np.random.default_rng(0))
+    assert np.bincount(y[sample.rows]).tolist() == [90, 10] and sample.rows.max() < 1000
+    assert np.bincount(y[sample.rows], sample.row_weights).tolist() == [990, 10]
+    assert sample.scale_x.centre == 499.5

@@ -104,7 +104,7 @@ def test_the_targets_unit_changes_no_finding(tmp_path):
 def test_overfitting_is_called_so(rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(80, 4))).add_prefix("x")
     table["y"] = table.x0 + rng.normal(size=80)
-    found, _ = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1")
+    found, _ = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1", quick=False)
     assert found["chosen_hidden"] == 1 and "With 8 nodes the network overfits" in found["finding"]
     assert found["finding"].startswith("A network adds nothing") and found["recommended"] == "ridge"
 

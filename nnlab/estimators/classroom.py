@@ -28,8 +28,9 @@ def start_weights(network: Network, seed: int) -> Array:
 
 
 def averaged(sample: Sample) -> Sample:
-    """Weight each row 1/n, so that the loss is a mean."""
-    return replace(sample, row_weights=np.full(len(sample), 1 / len(sample)))
+    """Make the rows' weights add up to 1, so that the loss is a mean."""
+    weights = np.ones(len(sample)) if sample.row_weights is None else sample.row_weights
+    return replace(sample, row_weights=weights / weights.sum())
 
 
 @dataclass(eq=False)

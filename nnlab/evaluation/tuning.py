@@ -13,6 +13,8 @@ from nnlab.models.fit import Fit
 from nnlab.models.restarts import AUDITION_ROWS, Recipe, all_starts, best_fits
 
 DECAYS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6)
+# Only a table with many useless inputs needs these.
+STRONGER_DECAYS = (30.0, 100.0, 300.0)
 # The held-out loss can stay level for several decays before it falls again, so only a clear rise ends the search.
 CLEAR_RISE = 1.25
 INNER_FOLDS = 4
@@ -21,23 +23,27 @@ ENOUGH_HELD_OUT = 600
 
 
 def choose_decays(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) -> Array:
-    """Weaken the decay until the held-out loss clearly rises. Returns one decay for each training set."""
+    """Return one decay for each training set.
+
+    The decay is weakened until the held-out loss clearly rises. If the first did best, it is strengthened instead.
+    """
     trial = replace(recipe, restarts=1, tolerance=10 * recipe.tolerance, max_steps=min(recipe.max_steps, 200))
     if recipe.optimiser == "auto" and examples.is_classification:
         trial = replace(trial, optimiser="lbfgs")  # Classes need no fine fit to rank the decays.
     folds = [_trial_folds(examples, rows, recipe) for rows in trainings]
     chosen, lowest = np.full(len(trainings), DECAYS[0]), np.full(len(trainings), np.inf)
-    active = np.arange(len(trainings))
-    for decay in DECAYS:
-        owners, samples, tests = zip(*[(owner, *fold) for owner in active for fold in folds[owner]], strict=True)
-        fits = best_fits(trial, examples, samples, decay)
-        each = [_held_out_loss(fit, examples, rows) for fit, rows in zip(fits, tests, strict=True)]
-        losses = np.bincount(owners, each)[active]
-        better = losses < lowest[active]
-        chosen[active[better]], lowest[active[better]] = decay, losses[better]
-        active = active[losses <= CLEAR_RISE * lowest[active]]
-        if not len(active):
-            break
+    for decays, bearable_rise in (DECAYS, CLEAR_RISE), (STRONGER_DECAYS, 1):
+        active = np.flatnonzero(chosen == DECAYS[0])
+        for decay in decays:
+            if not len(active):
+                break
+            owners, samples, tests = zip(*[(owner, *fold) for owner in active for fold in folds[owner]], strict=True)
+            fits = best_fits(trial, examples, samples, decay)
+            each = [_held_out_loss(fit, examples, rows) for fit, rows in zip(fits, tests, strict=True)]
+            losses = np.bincount(owners, each)[active]
+            better = losses < lowest[active]
+            chosen[active[better]], lowest[active[better]] = decay, losses[better]
+            active = active[losses <= bearable_rise * lowest[active]]
     return chosen
 
 

@@ -1,5 +1,6 @@
 """The sex lab: watching gradient descent, and one row worked by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from nnlab.evaluation.study import Study
 from nnlab.lab import classes
 from nnlab.lab.problem import Problem
 from nnlab.lab.sections import DIAGRAM_KEY, MOST_ROWS, Reliance
-from nnlab.models.examples import Array, Sample
+from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network, olden_products
 from nnlab.models.stack import Stack
@@ -22,6 +23,7 @@ from nnlab.models.training import build_stack
 
 LISTED_EVERY = 500
 CHECKED_WEIGHTS, CHECKED_ROWS = 100, 500
+MOST_OF_A_CLASS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,26 @@ def descend(network: LabNetwork, sample: Sample) -> Descent:
 
     (fit,) = network.descend([sample], watch=watch)
     return Descent(fit, np.array(losses[:-1]), {epoch: replace(fit, weights=w) for epoch, w in weights.items()})
+
+
+@dataclass(frozen=True)
+class Thinned:
+    """The lab's network for the checks. A rare class widens their sample, and each row costs thousands of epochs."""
+
+    network: LabNetwork
+
+    def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
+        rng = np.random.default_rng(0)
+        return self.network.descend([examples.thinned(rows, MOST_OF_A_CLASS, rng) for rows in trainings], np.float32)
+
+
+def thinning(study: Study) -> Blocks:
+    commoner = max(np.bincount(study.examples.y[split.train].astype(int)).max() for split in study.splits)
+    note = (
+        f"To save time, `lab_mlp` trains on a random {MOST_OF_A_CLASS:,} rows of the commoner class in each split, "
+        "weighted to stand for all of them."
+    )
+    return Blocks(commoner > MOST_OF_A_CLASS and prose(note))
 
 
 def worked_row(problem: Problem, lab: LabNetwork, sample: Sample) -> Blocks:

@@ -91,7 +91,7 @@ class SizeSearch:
                     f"That {nodes(fit.hidden)} fit the training rows worse than {smaller[-1].hidden} is a failure of "
                     "the search, not overfitting."
                 )
-        if unfinished := [fit.hidden for fit in self.fits if not fit.fit.converged]:
+        if unfinished := sorted(fit.hidden for fit in self.fits if not fit.fit.converged):
             sentences.append(
                 f"With {self._sizes(unfinished)} the lab's training is not converged: it reached its step limit."
             )

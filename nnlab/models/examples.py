@@ -102,5 +102,13 @@ class Examples:
         scale_y = Scaler.identity(outputs) if self.is_classification else Scaler.fit(self.Y[rows])
         return Sample(self.X, self.Y, rows, Scaler.fit(self.X[rows]), scale_y)
 
+    def thinned(self, rows: Array, most: int, rng: np.random.Generator) -> Sample:
+        """Return at most `most` rows of each class, each weighted by how many of `rows` it stands for."""
+        labels, weights = self.y[rows], np.zeros(len(rows))
+        for label in np.unique(labels):
+            members = np.flatnonzero(labels == label)
+            weights[rng.permutation(members)[:most]] = max(len(members) / most, 1)
+        return replace(self.sample(rows), rows=rows[weights > 0], row_weights=weights[weights > 0])
+
     def take(self, rows: Array) -> Self:
         return replace(self, X=self.X[rows], Y=self.Y[rows], groups=self.groups[rows])

@@ -84,7 +84,8 @@ def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], deca
             fits[0] = fit(recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay)
         elif recipe.average:
             objectives = trained.objectives[order]
-            fits[0] = averaged(fits[: max(np.count_nonzero(objectives <= NEARLY_AS_GOOD * objectives[0]), 1)])
+            good = int(np.count_nonzero(objectives <= NEARLY_AS_GOOD * objectives[0]))
+            fits[0] = averaged(fits[: max(good, 1)])
         ranked.append(fits)
     return ranked
 

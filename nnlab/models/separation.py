@@ -12,26 +12,27 @@ from nnlab.models.examples import Array
 from nnlab.models.logistic import Solution
 
 NEAREST_ROWS = 1500
+# Past this many cells the search for a small set of columns takes far longer than the fit.
+LARGEST_PROGRAMME = 250_000
 
 
 @dataclass(frozen=True)
 class Separation:
     kind: str  # "none", "quasi" or "complete"
     rows: int = 0  # How many a hyperplane puts strictly on their own side, with none on the wrong one.
-    columns: tuple[int, ...] = ()  # Inputs that do it alone, or else a small set that does it together.
+    columns: tuple[int, ...] = ()  # Inputs that do it alone, or else a set that does it together.
 
 
 def find_separation(Z: Array, y: Array, unpenalised: Solution) -> Separation:
     """Z is (1 + inputs, rows), standardised. The unpenalised fit narrows the search."""
     signed = (Z * (2 * y - 1)).T
-    margins = signed @ unpenalised.weights
-    if np.all(margins > 0):
+    if np.all(signed @ unpenalised.weights > 0):
         strict = np.ones(len(y), bool)
     else:
         strict = _strict_rows(signed, unpenalised.misfit > (1e-5 if unpenalised.converged else 1))
     if not strict.any():
         return Separation("none")
-    columns = _lone_columns(Z[1:], y) or _joint_columns(signed, strict, margins)
+    columns = _lone_columns(Z[1:], y) or _joint_columns(signed, strict, unpenalised.weights)
     return Separation("complete" if strict.all() else "quasi", int(strict.sum()), columns)
 
 
@@ -70,15 +71,19 @@ def _lone_columns(inputs: Array, y: Array) -> tuple[int, ...]:
     return tuple(np.flatnonzero(apart & (np.ptp(inputs, axis=1) > 0)).tolist())
 
 
-def _joint_columns(signed: Array, strict: Array, margins: Array) -> tuple[int, ...]:
-    """Find the separating direction of least absolute size, on the rows nearest to the boundary."""
+def _joint_columns(signed: Array, strict: Array, weights: Array) -> tuple[int, ...]:
+    """Find the separating direction of least absolute size, on the rows nearest to the boundary.
+
+    Failing that, the fit's own direction serves. The columns come largest first.
+    """
     from scipy.optimize import linprog
 
-    nearest = np.argsort(margins)
+    nearest = np.argsort(signed @ weights)
     rows = np.concatenate([nearest[side[nearest]][:NEAREST_ROWS] for side in (strict, ~strict)])
     cost = np.concatenate([[0], np.ones(signed.shape[1] - 1)])
-    solution = linprog(np.tile(cost, 2), A_ub=np.hstack([-signed[rows], signed[rows]]), b_ub=-1.0 * strict[rows])
-    if not solution.success:
-        return tuple(np.flatnonzero(signed[:, 1:].any(axis=0)).tolist())
-    sizes = solution.x.reshape(2, -1).sum(axis=0)[1:]
+    sizes = np.abs(weights[1:])
+    if len(rows) * len(cost) <= LARGEST_PROGRAMME:
+        solution = linprog(np.tile(cost, 2), A_ub=np.hstack([-signed[rows], signed[rows]]), b_ub=-1.0 * strict[rows])
+        if solution.success:
+            sizes = solution.x.reshape(2, -1).sum(axis=0)[1:]
     return tuple(int(column) for column in np.argsort(-sizes) if sizes[column] > 1e-8 * sizes.max())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
+from nnlab import limits
 from nnlab.models.examples import Array, Sample
 from nnlab.models.network import Network
 from nnlab.models.optimisers import Optimiser
@@ -45,6 +46,7 @@ def train(
     count = len(starts)
     result = Trained(np.empty(starts.shape), np.zeros(count, int), np.zeros(count, bool), np.empty(count))
     rows = max(map(len, samples))
+    limits.check(rows * sum(network.sizes[1:-1]), limits.ROWS_TIMES_UNITS, "training rows × hidden units")
     numbers = rows * (network.sizes[0] + 3 * sum(network.sizes[1:])) + optimiser.cost(network.n_weights, rows)
     blocks = min(count, 1 + count * numbers * np.dtype(dtype).itemsize // BLOCK_BYTES)
     for members in np.array_split(np.arange(count), blocks):

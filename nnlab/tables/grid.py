@@ -18,12 +18,15 @@ SEPARATORS = "\t;|, "
 SAMPLE_LINES = 300
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
+# A tuple, because the garbage collector stops visiting those: with lists, a long file takes twice the time.
+Row = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Grid:
     """Empty rows are left out. A workbook has no separator."""
 
-    rows: list[list[str]]
+    rows: list[Row]
     lines: list[int]
     separator: str | None
     note: str | None = None
@@ -60,7 +63,7 @@ def _delimited(text: str, name: str) -> Grid:
     try:
         for row in reader:
             if row and (row[0].strip() or "".join(row).strip()):
-                rows.append(row)
+                rows.append(tuple(row))
                 lines.append(line)
             if reader.line_num > line:
                 _check_quotes(row, separator, f"{name}, line {line}")
@@ -132,7 +135,7 @@ def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:
             "is not the longest. Move the one that you mean to the front, or save it alone."
         )
     first_line = chosen.start[0] + 1 if chosen.start else 1
-    cells = (list(map(as_text, row)) for row in chosen.to_python())
+    cells = (tuple(map(as_text, row)) for row in chosen.to_python())
     numbered = [(line, row) for line, row in enumerate(cells, first_line) if any(row)]
     note = f"The workbook has several tables; this is the sheet “{chosen.name}”." if len(tables) > 1 else None
     return Grid([row for _, row in numbered], [line for line, _ in numbered], None, note)

@@ -9,7 +9,7 @@ from pathlib import Path
 from nnlab import limits
 from nnlab.errors import InputError, quoted
 from nnlab.tables.cells import UNITS, is_blank, is_number, is_word
-from nnlab.tables.grid import Grid, read_grid
+from nnlab.tables.grid import Grid, Row, read_grid
 
 SAMPLE_ROWS = 200
 UNIT = re.compile(rf"[(\[].*[)\]]|units?|{UNITS}|\w+/\w+", re.IGNORECASE)
@@ -64,18 +64,18 @@ def read_sheet(path: Path, sheet: str | None = None) -> Sheet:
     return result
 
 
-def _filled(row: list[str]) -> int:
+def _filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _numeric_columns(rows: list[list[str]]) -> list[int]:
+def _numeric_columns(rows: list[Row]) -> list[int]:
     # The later rows say most, since titles and the header come first.
     sample = rows[:SAMPLE_ROWS][min(len(rows), 40) // 2 :][:40]
     columns = zip_longest(*sample, fillvalue="")
     return [at for at, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_word, cells))]
 
 
-def _at(row: list[str], positions: list[int]) -> list[str]:
+def _at(row: Row, positions: list[int]) -> list[str]:
     return [row[position] if position < len(row) else "" for position in positions]
 
 
@@ -84,14 +84,14 @@ def _header_and_first_row(grid: Grid, numeric: list[int], name: str) -> tuple[in
     widths = Counter(map(_filled, rows))
     usual = max(widths, key=lambda width: (widths[width] * (width > 1 or len(widths) == 1), width))
 
-    def is_wide(row: list[str]) -> bool:
+    def is_wide(row: Row) -> bool:
         first = row[0].strip()
         if first.endswith(":") and _filled(row) <= 2 and not all(cell.strip()[-1:] in ":" for cell in row):
             return False  # A note such as "Exported:, Monday".
         r_header = usual == 2 and _filled(row) == 1 and not first and len(row) == 2
         return r_header or _filled(row) >= max(min(usual, 2), usual // 2 + 1)
 
-    def is_wordy(row: list[str]) -> bool:
+    def is_wordy(row: Row) -> bool:
         cells = _at(row, numeric)
         return sum(map(is_word, cells)) > 0 and not any(map(is_number, cells))
 
@@ -117,7 +117,7 @@ def _header_and_first_row(grid: Grid, numeric: list[int], name: str) -> tuple[in
     return top, first
 
 
-def _is_units(row: list[str], numeric: list[int]) -> bool:
+def _is_units(row: Row, numeric: list[int]) -> bool:
     cells = [cell.strip() for cell in row if not is_blank(cell)]
     return any(map(is_word, _at(row, numeric))) and all(UNIT.fullmatch(cell) for cell in cells)
 
@@ -133,14 +133,12 @@ def _is_footer(grid: Grid, position: int, numeric: list[int]) -> bool:
     return alone and is_word(lead) and (" " in lead or after_gap or (0 in numeric and row[0].strip() == lead))
 
 
-def _is_aside(row: list[str], header: list[str]) -> bool:
+def _is_aside(row: Row, header: Row) -> bool:
     """A comment line, or the header again where files were joined."""
     return row == header or (row[0].startswith("# ") and _filled(row) < _filled(header))
 
 
-def _fit_header(
-    header: list[str], rows: list[list[str]], lines: list[int], name: str, separator: str | None
-) -> list[str]:
+def _fit_header(header: Row, rows: list[Row], lines: list[int], name: str, separator: str | None) -> Row:
     too_long = [at for at, row in enumerate(rows) if len(row) > len(header) and _filled(row[len(header) :])]
     if not too_long:
         return header
@@ -150,7 +148,7 @@ def _fit_header(
         if firsts == [str(n + 1) for n in range(len(rows))] or (
             all(map(is_word, firsts)) and len(set(firsts)) == len(rows)
         ):
-            return ["", *header]
+            return ("", *header)
     raise InputError(
         f"{name}, line {lines[too_long[0]]}: {len(rows[too_long[0]])} cells under a header of {len(header)}. "
         "Is there a separator inside a number, or inside text without quotation marks?"

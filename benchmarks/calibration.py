@@ -50,6 +50,7 @@ SCENARIOS = {
     "XOR of two signs, 5% flipped": (xor, (200,)),
     "numeric noise": (partial(numeric, lambda X: 0), (40, 100, 500)),
     "straight line": (partial(numeric, lambda X: 2 * X[:, 0]), (40, 100, 500)),
+    "line with half the variance": (partial(numeric, lambda X: X[:, 0]), (40, 100, 200)),
     "product of two features": (partial(numeric, lambda X: 2 * X[:, 0] * X[:, 1]), (200,)),
 }
 

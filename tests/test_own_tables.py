@@ -103,7 +103,7 @@ def test_the_targets_unit_changes_no_finding(tmp_path):
 
 def test_overfitting_is_called_so(rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(80, 4))).add_prefix("x")
-    table["y"] = table.x0 + rng.normal(size=80)
+    table["y"] = 3 * table.x0 + rng.normal(size=80)
     found, _ = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1", quick=False)
     assert found["chosen_hidden"] == 1 and "With 8 nodes the network overfits" in found["finding"]
     assert found["finding"].startswith("A network adds nothing") and found["recommended"] == "ridge"
@@ -125,3 +125,11 @@ def test_the_printed_command_makes_the_same_report(tmp_path):
     )
     nnlab_command(*shlex.split(soup.select_one(".command").text)[1:], cwd=tmp_path)
     assert results(tmp_path / "out", "sex") == found
+
+
+def test_a_report_full_of_scatter_plots_stays_under_one_and_a_half_megabytes(rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(700, 12))).add_prefix("x")
+    _, soup = run_lab(
+        "mortality", table.assign(y=table.x0 * table.x1), tmp_path, "-p", "hidden", "1,2,3,4,5,6,8,10,20,50"
+    )
+    assert len(str(soup).encode()) < 1_500_000

@@ -34,7 +34,7 @@ def plot_network(
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
     tallest = max(map(len, nodes))
-    labels = [wrapped(inputs[node], 16) for node in nodes[0]]
+    labels = [wrapped(inputs[node], 18) for node in nodes[0]]
     pitch = max(0.42, 0.17 * max(label.count("\n") + 1 for label in labels) * len(labels) / tallest)
     ax = panel(ax, max(width, 1.1 * len(layers)), max(pitch * tallest, 1.3))
     heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]

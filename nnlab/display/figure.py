@@ -4,7 +4,6 @@ import base64
 import html
 import io
 import re
-import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +29,10 @@ DASHES = ("-", "--", "-.", ":")
 MODEL_COLOURS = {"ridge": GREEN, "mlp": BLUE, "lab_mlp": RED, "perceptron": RED, "logistic": PINK}
 HALF, WIDE = 2.65, 4.3  # Inches, for the plotting area alone.
 PIXELS_PER_INCH = 100
-MOST_POINTS = 600
+MOST_POINTS = 500
+WIDEST_HALF = 420  # Pixels. A panel up to this wide shrinks to stand beside another.
+WORD_BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z][a-z])")
+POINTS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 
 P = ParamSpec("P")
@@ -65,16 +67,23 @@ def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
         ax = Figure((width, height), dpi=72).add_axes((0, 0, 1, 1))
         FigureCanvasSVG(ax.figure)  # type: ignore[arg-type]
         for axis in ax.xaxis, ax.yaxis:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6 if axis is ax.yaxis else 5, steps=[1, 2, 5, 10]))
     return ax
 
 
 def wrapped(label: object, width: int = 34) -> str:
     """Break a long name into at most three lines, dropping its middle if it must."""
     text = "".join(char if char.isprintable() else " " for char in str(label))
-    if len(text) > 2.5 * width:
-        text = f"{text[: 3 * width // 2]}…{text[-width + 2 :]}"
-    return "\n".join(textwrap.wrap(text, width))
+    lines = [""]
+    for word in WORD_BREAKS.split(text):
+        for start in range(0, len(word), width + 1):
+            piece = word[start : start + width + 1]
+            if len((lines[-1] + piece).rstrip()) > width and lines[-1]:
+                lines.append("")
+            lines[-1] += piece
+    if len(lines) > 3:
+        lines = [lines[0], f"{lines[1]}…", lines[-1]]
+    return "\n".join(map(str.strip, lines))
 
 
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[object], columns: int = 3) -> None:
@@ -118,6 +127,8 @@ def svg(ax: Axes) -> tuple[str, int]:
         lambda part: re.sub(r"(\.\d\d)\d+", r"\1", part[0]),
         re.sub(r">\s+<", "><", markup),
     )
+    # The points of a scatter plot need their style only once.
+    markup = POINTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", markup)
     return markup, round(box.width * PIXELS_PER_INCH)
 
 
@@ -125,7 +136,8 @@ def image(ax: Axes) -> str:
     """Return an <img>. A plot function leaves its description as the label of its axes."""
     markup, width = svg(ax)
     data = base64.b64encode(markup.encode()).decode()
-    return f'<img alt="{html.escape(str(ax.get_label()))}" width="{width}" src="data:image/svg+xml;base64,{data}">'
+    size = f'width="{width}"' + ' class="half"' * (width <= WIDEST_HALF)
+    return f'<img alt="{html.escape(str(ax.get_label()))}" {size} src="data:image/svg+xml;base64,{data}">'
 
 
 @dataclass(frozen=True, repr=False)

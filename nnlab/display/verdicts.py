@@ -38,7 +38,9 @@ def sentence(verdict: Verdict) -> str:
         "too little data": f"There is too little data to compare {model} with {against}",
     }[verdict.outcome]
     size = gap(metric, abs(verdict.difference), signed=False) + " points" * (metric == "error")
-    direction = f"{size} {'higher' if verdict.difference > 0 else 'lower'}" if verdict.difference else "the same"
+    direction = f"{size} {'higher' if verdict.difference > 0 else 'lower'}"
+    if not set(size) & set("123456789"):
+        direction = "all but the same" if abs(verdict.difference) > 1e-12 else "the same"
     interval = f"95% interval of the difference: {gap(metric, verdict.low)} to {gap(metric, verdict.high)}"
     return f"{claim}: its mean {METRICS[metric]} is {direction} ({interval})."
 

@@ -98,10 +98,24 @@ def roc_and_calibration(study: Study, ranking: Sequence[str], probabilistic: Seq
     )
 
 
+def has_few_values(values: Array) -> bool:
+    return 1 < len(np.unique(values)) <= 10 < len(values)
+
+
+def scattered(values: Array, seed: int) -> Array:
+    """Spread out the points of an input with few values, which would all hide behind each other."""
+    if not has_few_values(values):
+        return values
+    gap = np.diff(np.unique(values)).min()
+    moved: Array = values + gap * np.random.default_rng(seed).uniform(-0.2, 0.2, len(values))
+    return moved
+
+
 def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -> Axes:
     """Plot up to three models over two inputs, or over the only one, with the others at their means."""
     X = problem.examples.X
-    axes = [span(X[:, at], 60, 0.05) for at in inputs]
+    points = np.column_stack([scattered(X[:, at], seed=at) for at in inputs])
+    axes = [span(values, 60, 0.05) for values in points.T]
     mesh = np.meshgrid(*axes)
     rows = np.tile(X.mean(axis=0), (mesh[0].size, 1))
     rows[:, inputs] = np.column_stack([values.ravel() for values in mesh])
@@ -109,4 +123,4 @@ def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -
     columns = [problem.inputs[at] for at in inputs]
     if len(inputs) == 1:
         return plots.plot_curves(axes[0], surfaces, columns[0], f"P({problem.classes[1]})")
-    return plots.plot_boundary(X[:, inputs], problem.examples.y, (axes[0], axes[1]), surfaces, columns, problem.classes)
+    return plots.plot_boundary(points, problem.examples.y, (axes[0], axes[1]), surfaces, columns, problem.classes)

@@ -120,7 +120,7 @@ def prepare(
     for feature in encoder.features:
         if feature.levels:
             first, *others = feature.levels
-            indicators = f"an indicator column for {names(others)}" if others else "no column"
+            indicators = f"{count(len(others), 'indicator column')}, for {names(others)}" if others else "no column"
             notes.append(f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}.")
 
     named = _group_numbers(frame[roles.group]) if roles.group else None

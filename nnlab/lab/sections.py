@@ -104,7 +104,7 @@ def comparison(problem: Problem, study: Study, found: Sequence[Verdict], *, key:
             "One class has under a fifth of the rows, so never answering it already gives a low error. The verdicts "
             "use AUC instead: the chance that a positive row is ranked above a negative one. Precision and recall "
             f"are for {name(problem.classes[1])}, over all test rows. Since an AUC rests on few rows, its intervals "
-            f"take the ratio of test to training rows {AUC_OVERLAP} times."
+            f"are wider: the ratio of test to training rows is multiplied by {AUC_OVERLAP}."
         )
     if study.cases < FEWEST_CASES:
         cases = count(study.cases, "independent case") + " of the rarer class" * bool(problem.labels)
@@ -148,8 +148,10 @@ class Reliance:
         self.order = order[usable[order]]
 
     def telling_inputs(self) -> list[int]:
-        """Return the position of one input for each of the two most important features."""
-        return [self.problem.encoder.slices[feature].start for feature in self.order[:2]]
+        """For each of the two most important features, return its input that is most correlated with the target."""
+        ranks = np.argsort(self.problem.strongest_inputs)
+        slices = [self.problem.encoder.slices[feature] for feature in self.order[:2]]
+        return [columns.start + int(ranks[columns].argmin()) for columns in slices]
 
     def importance(self) -> Blocks:
         study, features = self.study, self.problem.encoder.names
@@ -158,6 +160,8 @@ class Reliance:
         label = {"error": "Rise in test error (points)", "auc": "Fall in AUC", "rmse": "Rise in RMSE"}[study.metric]
         means, spreads = losses.mean(axis=0), losses.std(axis=0)
         point = f"{capital(MODELS[self.model])} relies most on {name(features[top[0]])}."
+        if len(features) == 1:
+            point = f"{capital(MODELS[self.model])} does rely on {name(features[0])}, its only feature."
         if means[0] <= spreads[0]:
             point = f"No single feature clearly matters to {MODELS[self.model]}."
         reading = (

@@ -179,18 +179,22 @@ def losses(descent: Descent, positive_share: float) -> Blocks:
     return Blocks(figure(curve, point=point, reading=reading), listing)
 
 
-def diagram(problem: Problem, fit: Fit) -> Captioned:
+def diagram(problem: Problem, fit: Fit) -> Blocks:
     products = olden_products(fit.layers)[0]
     top = np.argsort(-np.abs(products), kind="stable")[:MOST_ROWS]
     towards = problem.classes[int(products[top[0]] > 0)]
-    return figure(
-        plot_network(fit.layers, problem.inputs, [f"P({problem.classes[1]})"], width=3.2),
-        plots.plot_bars([problem.inputs[at] for at in top], products[top], "Sum of weight products"),
-        point=f"In the lab's network the strongest paths start at {name(problem.inputs[top[0]])}: "
-        f"larger values point to {name(towards)}.",
-        reading=f"{DIAGRAM_KEY} The bars are Olden's products: the weights along each path from an input to the "
-        "output are multiplied, and the paths are added up.",
+    network = figure(
+        plot_network(fit.layers, problem.inputs, [f"P({problem.classes[1]})"], width=3.6),
+        point=f"The lab's trained network has {count(fit.network.n_weights, 'weight')}, its biases included.",
+        reading=DIAGRAM_KEY,
     )
+    paths = figure(
+        plots.plot_bars([problem.inputs[at] for at in top], products[top], "Sum of weight products"),
+        point=f"Its strongest paths start at {name(problem.inputs[top[0]])}: larger values point to {name(towards)}.",
+        reading="The bars are Olden's products: the weights along each path from an input to the output are "
+        "multiplied, and the paths are added up.",
+    )
+    return Blocks(network, paths)
 
 
 def boundaries(problem: Problem, descent: Descent, study: Study, reliance: Reliance) -> Captioned:
@@ -202,12 +206,13 @@ def boundaries(problem: Problem, descent: Descent, study: Study, reliance: Relia
         " The other inputs are held at their means, so a point may lie on the wrong side and still be "
         "classed correctly."
     )
+    X = problem.examples.X
+    spread = " Points with equal values are spread out." * any(classes.has_few_values(X[:, at]) for at in inputs)
+    points = spread + thinning_note(len(X)) if len(inputs) == 2 else ""
     return figure(
         classes.boundary(problem, inputs, moving),
         classes.boundary(problem, inputs, {"ridge": study.fits["ridge"][0], "mlp": study.fits["mlp"][0]}),
         point=f"How the networks divide the classes by {names(problem.inputs[at] for at in inputs)}.",
         reading="The first panel follows the lab's network through training; the second shows the linear model and "
-        f"the well-trained network. In each, {what}.{rest * (len(problem.inputs) > len(inputs))}"
-        + thinning_note(len(problem.examples.X))
-        * (len(inputs) == 2),
+        f"the well-trained network. In each, {what}.{rest * (len(problem.inputs) > len(inputs))}{points}",
     )

@@ -85,12 +85,15 @@ def diagnosis(problem: Problem, run: LogisticRun) -> str:
         sentences.append(f"The lab's logistic fit had not settled after {glm.iterations_} iterations.")
     if separation.kind != "none":
         kind = "quasi-separable" if separation.kind == "quasi" else "completely separable"
-        rows = f"{separation.rows:,} of {run.rows:,} strictly on their own side and the rest on itself"
-        through = f" in {names((problem.inputs[at] for at in separation.columns), 4)}" * bool(separation.columns)
+        rows = f"{separation.rows:,} of {run.rows:,} strictly on their own side and the rest exactly on the plane"
         sentences.append(
-            f"The training rows are {kind}: a hyperplane{through} puts "
+            f"The training rows are {kind}: a hyperplane puts "
             f"{rows if separation.kind == 'quasi' else 'every one on its own side'}, "
             "so unpenalised logistic regression has no finite estimate."
+        )
+    if separation.columns:
+        sentences.append(
+            f"The separation can be traced to {names((problem.inputs[at] for at in separation.columns), 4)}."
         )
     return " ".join(sentences)
 

@@ -57,7 +57,8 @@ def in_r(work, examples, splits, *more) -> Run:
 
 
 def lab_fit(table, size, rep=1):
-    settings = {"act_fct": "tanh", "threshold": 0.1, "stepmax": 10**6, "seed": 7235}
+    # The published fits need fewer steps. A quarter of the restarts are still going after 100,000.
+    settings = {"act_fct": "tanh", "threshold": 0.1, "stepmax": 10**4, "seed": 7235}
     return nnlab.r.neuralnet("y ~ x0", table, size, rep=rep, **settings).error_
 
 
@@ -75,7 +76,7 @@ def published():
 def restarts():
     examples, folds = mortality()
     return Contest(
-        "200 Rprop+ restarts, 4 nodes (lowest error)",
+        "200 Rprop+ restarts, 4 nodes, up to 10,000 steps (lowest error)",
         timed(lambda: lab_fit(as_frame(examples), 4, rep=200)),
         {"R neuralnet": (in_r("restarts", examples, folds), 10)},
     )

@@ -7,10 +7,15 @@ table <- read.csv(args[2])
 tests <- read.csv(args[3]) == 1
 sizes <- c(1, 2, 4, 5)
 
-lab_fit <- function(size, rep = 1) {
+lab_fit <- function(size, ...) {
   set.seed(7235)
-  fit <- neuralnet(y ~ x0, table, hidden = size, act.fct = "tanh", threshold = 0.1, stepmax = 1e6, rep = rep)
-  min(fit$result.matrix["error", ])
+  neuralnet(y ~ x0, table, hidden = size, act.fct = "tanh", threshold = 0.1, stepmax = 1e4, ...)
+}
+
+# If some repetitions do not converge, neuralnet trains them all and then fails. So the errors come from its log.
+lowest_logged <- function(call) {
+  log <- capture.output(invisible(try(call, silent = TRUE)), type = "message")
+  min(as.numeric(sub("error: ", "", regmatches(log, regexpr("error: [0-9.]+", log)))))
 }
 
 best_nnet <- function(rows, size, starts, decay) {
@@ -21,8 +26,8 @@ best_nnet <- function(rows, size, starts, decay) {
 }
 
 work <- list(
-  published = function() sum(sapply(sizes, lab_fit)),
-  restarts = function() lab_fit(4, rep = 200),
+  published = function() sum(sapply(sizes, function(size) lab_fit(size)$result.matrix["error", ])),
+  restarts = function() lowest_logged(lab_fit(4, rep = 200, lifesign = "minimal")),
   search = function() {
     set.seed(0)
     training <- sapply(sizes, function(size) best_nnet(TRUE, size, 50, 0)$value) * var(table$y) / 2

@@ -33,6 +33,11 @@ def effect(shift, rng, X):
     return rng.logistic(size=len(X)) < 2 * X[:, 0] + shift
 
 
+def exact_rule(rng, X):
+    X[:, 1] = X[:, 0] + 0.1 * X[:, 1]
+    return X[:, 1] > X[:, 0]
+
+
 def xor(rng, X):
     return (X[:, 0] * X[:, 1] > 0) ^ (rng.random(len(X)) < 0.05)
 
@@ -47,9 +52,11 @@ SCENARIOS = {
     "noise, 10% positive": (partial(noise, 0.1), (100, 200, 500)),
     "linear effect, balanced": (partial(effect, 0), (200,)),
     "linear effect, about 10% positive": (partial(effect, -3.4), (300,)),
+    "exact linear rule on two similar features": (exact_rule, (300,)),
     "XOR of two signs, 5% flipped": (xor, (200,)),
     "numeric noise": (partial(numeric, lambda X: 0), (40, 100, 500)),
     "straight line": (partial(numeric, lambda X: 2 * X[:, 0]), (40, 100, 500)),
+    "straight line, almost exact": (partial(numeric, lambda X: 300 * X[:, 0]), (40,)),
     "line with half the variance": (partial(numeric, lambda X: X[:, 0]), (40, 100, 200)),
     "product of two features": (partial(numeric, lambda X: 2 * X[:, 0] * X[:, 1]), (200,)),
 }
@@ -59,12 +66,13 @@ def verdicts(scenario: str, rows: int, seed: int) -> dict[str, bool]:
     """Return, for each comparison, whether the report would say "better"."""
     rng = np.random.default_rng([seed, rows, list(SCENARIOS).index(scenario)])
     X = rng.normal(size=(rows, FEATURES))
-    frame = pd.DataFrame(X).add_prefix("x").assign(y=SCENARIOS[scenario][0](rng, X).astype(float))
+    y = SCENARIOS[scenario][0](rng, X).astype(float)
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
     examples = prepare(Table(frame, {}, []), classify=None, target="y").examples
     if examples.is_classification:
-        linear = {"majority": Majority(), "ridge": LogisticRegression(penalty=1)}
+        linear = {"majority": Majority(), "ridge": LogisticRegression(penalty="auto")}
         sex = linear | {"lab_mlp": LabNetwork(), "mlp": MLPClassifier()}
-        spam = linear | {"logistic": LogisticRegression(), "perceptron": LabPerceptron()}
+        spam = {"majority": Majority(), "logistic": LogisticRegression(), "perceptron": LabPerceptron()}
         found = compare(spam, examples, stratified_splits(examples, 0.7, 30, 0)).verdicts()
         found += compare(sex, examples, stratified_splits(examples, 0.8, 30, 0)).verdicts(("mlp", "ridge"))
     else:

@@ -130,12 +130,12 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any)
 def predict(model: Path, table: Path, out: Path | None) -> None:
     """Add a saved model's predictions to a table, as CSV."""
     from nnlab.files import csv_bytes, publish, refuse_overwriting
-    from nnlab.prediction import predict_file
+    from nnlab.prediction import guard_output, predict_file
 
-    refuse_overwriting([out] if out else [], [model, table])
-    if out and out.suffix.lower() in (".xlsx", ".xls", ".ipynb", ".json"):
-        raise InputError(f"The predictions are CSV, so {out.name} needs another ending, such as .csv.")
-    prediction = predict_file(model, table)
+    if out:
+        refuse_overwriting([out], [model, table])
+        guard_output(out)
+    prediction = predict_file(model, table, tabs=out is not None and out.suffix.lower() == ".tsv")
     if out:
         publish({out: csv_bytes(prediction.csv)})
     else:

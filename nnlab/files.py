@@ -22,7 +22,7 @@ def publish(contents: Mapping[Path, bytes | None]) -> None:
     Each is written in full beside its place first, so a reader never sees part of one.
     """
     token = secrets.token_hex(4)
-    staged = {path: path.with_name(f".nnlab-{token}-{number}.tmp") for number, path in enumerate(contents)}
+    staged = {path: path.parent / f".nnlab-{token}-{number}.tmp" for number, path in enumerate(contents)}
     replaced: list[tuple[Path, bytes | None]] = []
 
     def stage(path: Path, content: bytes | None) -> None:

@@ -1,5 +1,6 @@
 """`nnlab predict`: the user's table, as it was, with the model's answers beside it."""
 
+import re
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nnlab.errors import quoted
+from nnlab.errors import InputError, quoted
 from nnlab.estimators.base import Classifier, ProbabilityClassifier, Regressor
 from nnlab.estimators.loading import load_model
 from nnlab.files import csv_text
@@ -16,6 +17,8 @@ from nnlab.names import as_text, find, fold
 from nnlab.tables.frame import Typist, labels
 from nnlab.tables.layout import Sheet, read_sheet
 
+OUR_HEADER = re.compile(rb".*[,;\t]prediction(_\d+)?([,;\t]probability(_\d+)?)?\r?\n")
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -23,7 +26,7 @@ class Prediction:
     notes: list[str]
 
 
-def predict_file(model_path: Path, table_path: Path) -> Prediction:
+def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> Prediction:
     model, sheet = load_model(model_path), read_sheet(table_path)
     assert isinstance(model, Classifier | Regressor)
     typist, notes, columns = Typist(sheet), list(sheet.notes), {}
@@ -32,6 +35,10 @@ def predict_file(model_path: Path, table_path: Path) -> Prediction:
         position = at if unnamed else find(feature.name, sheet.names)
         if feature.levels is None:
             values = pd.Series(typist.numbers(position))
+            if feature.unit and (unit := typist.units.get(sheet.names[position], feature.unit)) != feature.unit:
+                raise InputError(
+                    f"{sheet.name}: {feature.name!r} is in {unit}, but the model learnt it in {feature.unit}."
+                )
             outside = ((values < feature.low) | (values > feature.high)).to_numpy()
             what = f"{feature.name!r} is outside the training range, {feature.low:g} to {feature.high:g}"
             notes += _note(sheet, outside, what)
@@ -49,7 +56,8 @@ def predict_file(model_path: Path, table_path: Path) -> Prediction:
     frame = pd.DataFrame(columns)
     # The cells go out as they came in, so the new numbers follow the file's own conventions.
     decimal_comma = sheet.separator != "," and typist.file_marks == {","}
-    separator = ";" if decimal_comma or sheet.separator == ";" else ","
+    semicolons = decimal_comma or (sheet.separator == ";" and len(sheet.columns) > 1)
+    separator = "\t" if tabs else ";" if semicolons else ","
 
     def written(values: Array) -> list[str]:
         texts = ["" if value != value else repr(value) for value in values.tolist()]
@@ -67,6 +75,16 @@ def predict_file(model_path: Path, table_path: Path) -> Prediction:
         notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")
     header = [*sheet.header, *(_unused(heading, sheet.names) for heading in added)]
     return Prediction(csv_text([header, *zip(*sheet.columns, *added.values(), strict=True)], separator), notes)
+
+
+def guard_output(path: Path) -> None:
+    """Only earlier predictions are replaced."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'predicted.csv'}.")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ipynb", ".json"):
+        raise InputError(f"The predictions are CSV, so {path.name} needs another ending, such as .csv.")
+    if path.is_file() and (content := path.read_bytes()) and not OUR_HEADER.match(content):
+        raise InputError(f"{path} holds something other than predictions, so it stays. Choose another --out.")
 
 
 def _note(sheet: Sheet, marked: Array, what: str) -> list[str]:

@@ -71,7 +71,13 @@ def test_a_name_cannot_lead_outside_the_folder(tmp_path):
     names = ["../up", str(tmp_path / "absolute"), "..", "a\\b", "summary.csv"]
     (tmp_path / "jobs.csv").write_text("name,seed\n" + "".join(f"{name},1\n" for name in names))
     assert nnlab_command("batch", "sex", "jobs.csv", cwd=tmp_path, status=2).stderr.count("cannot be a folder") == 5
-    assert sorted(path.name for path in tmp_path.rglob("*")) == ["index.html", "jobs.csv", "out", "summary.csv"]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [
+        ".nnlab-summary",
+        "index.html",
+        "jobs.csv",
+        "out",
+        "summary.csv",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -89,3 +95,18 @@ def test_a_faulty_table_is_refused_before_anything_runs(tmp_path, file, content,
     (tmp_path / file).write_text(content)
     assert message in nnlab_command("batch", "mortality", file, "--out", ".", cwd=tmp_path, status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == [file]
+
+
+def test_marks_added_to_the_summary_are_not_lost(tmp_path):
+    (tmp_path / "jobs.csv").write_text("name,n\na,2\n")
+    command = [
+        "batch",
+        write_notebook(tmp_path / "own.ipynb", "n = 1"),
+        tmp_path / "jobs.csv",
+        "--out",
+        tmp_path / "out",
+    ]
+    nnlab_command(*command)
+    summary = tmp_path / "out/summary.csv"
+    summary.write_text(marked := summary.read_text() + "mark,A\n")
+    assert "was edited" in nnlab_command(*command, status=2).stderr and summary.read_text() == marked

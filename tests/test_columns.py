@@ -22,7 +22,10 @@ def told(lines):
 @pytest.mark.parametrize(
     ("heading", "values", "reason"),
     [
-        *((heading, range(1, 41), "row number") for heading in ("id", "No.", "", "Patient ID", "sampleId", "#")),
+        *(
+            (heading, range(1, 41), "row number")
+            for heading in ("id", "No.", "", "Patient ID", "sampleId", "#", "Roll No", "Nº", "Lfd. Nr.")
+        ),
         ("who", [f"P {n}x" for n in range(40)], "names"),
         ("visit", pd.date_range("2020-01-01", periods=40).strftime("%d/%m/%Y"), "dates"),
         ("visit", ["2020-01-01", "2020-01-02"] * 20, "dates"),
@@ -122,3 +125,15 @@ def test_a_feature_that_gives_the_target_away_is_pointed_out(table, tmp_path):
 def test_refusals_name_the_cause(table, tmp_path, change, choices, message):
     with pytest.raises(InputError, match=message):
         problem_of(table.assign(**change), tmp_path, **choices)
+
+
+def test_a_count_named_number_is_no_identifier(table, tmp_path):
+    problem = problem_of(table.assign(number=np.arange(40) % 7), tmp_path)
+    assert problem.target == "number" and problem.named_groups is None
+
+
+def test_a_guessed_group_is_said_in_the_finding_and_chance_twins_do_not_melt_it(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"subject": list("abcdef") * 10, "hours": rng.integers(70, size=60), "y": rng.random(60)})
+    problem = problem_of(table, tmp_path)
+    assert len(set(problem.examples.groups)) == 6 and "subject was taken for an identifier" in told(problem.cautions)

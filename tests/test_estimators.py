@@ -2,16 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.optimize import least_squares, linprog
 from sklearn import datasets, linear_model
 from sklearn.base import clone, is_classifier
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import bundled, standardised
 
 from nnlab import ConvergenceWarning, InputError, LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
 from nnlab.estimators.linear import Ridge
+from nnlab.models import logistic
+from nnlab.models.examples import with_ones
 from nnlab.models.restarts import averaged
 from nnlab.r import neuralnet
 
@@ -242,3 +246,41 @@ def test_many_useless_inputs_do_not_make_the_default_network_worse_than_the_mean
 def test_more_rows_times_units_than_the_limit_is_refused():
     with pytest.raises(InputError, match="rows × hidden units: 150,000,000 is over the limit"):
         neuralnet("y ~ x", pd.DataFrame({"x": np.arange(300_000), "y": 0}), hidden=500)
+
+
+def test_every_one_of_a_full_set_of_dummies_lacks_a_standard_error():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=300), "site": rng.choice(list("abc"), 300)})
+    y = rng.logistic(size=300) < X.x + (X.site == "b")
+    full, reduced = LogisticRegression().fit(pd.get_dummies(X), y), LogisticRegression().fit(X, y)
+    assert np.isnan(full.standard_errors_).tolist() == [True, False, True, True, True]
+    assert full.standard_errors_[1] == pytest.approx(reduced.standard_errors_[1], rel=1e-5)
+    assert_array_equal(full.predict(pd.get_dummies(X, dtype=int)), full.predict(pd.get_dummies(X)))
+
+
+def test_left_out_losses_agree_with_refitting_without_each_row():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 3))
+    y, Z = X[:, 0] + rng.normal(size=150), with_ones(X)
+    predicted = cross_val_predict(linear_model.Ridge(2), X, y, cv=LeaveOneOut())
+    assert logistic.least_squares_left_out(Z, y, 2) == pytest.approx(np.square(predicted - y).sum())
+    chances = cross_val_predict(linear_model.LogisticRegression(), X, y > 0, cv=LeaveOneOut(), method="predict_proba")
+    # One Newton step is an approximation. Leaving nothing out would be 5% lower.
+    assert logistic.logistic_left_out(Z, 1.0 * (y > 0), 1) == pytest.approx(150 * log_loss(y > 0, chances), rel=2e-3)
+
+
+def test_genotypes_keep_their_case_beside_other_labels():
+    X = pd.DataFrame({"gene": ["AA", "Aa", "aa", "unknown", "Unknown"] * 8})
+    assert_allclose(Ridge().fit(X, [0, 1, 2, 5, 5] * 8).predict(X[:5]), [0, 1, 2, 5, 5], atol=1e-3)
+
+
+def test_other_shapes_of_the_same_numbers(body):
+    X, y = body
+    model = LogisticRegression().fit(X, y)
+    for same in X.astype(str), sparse.csr_matrix(X.to_numpy()):
+        assert_allclose(LogisticRegression().fit(same, y).predict_proba(same), model.predict_proba(X))
+    assert_allclose(model.predict_proba(X.iloc[3]), model.predict_proba(X[3:4]))
+    with pytest.raises(InputError, match=f"one value for each of the {len(X)} rows"):
+        model.score(X, y[:1])
+    with pytest.raises(InputError, match="dates or times"):
+        model.fit(X.assign(wait=pd.to_timedelta(range(len(X)), "s")), y)

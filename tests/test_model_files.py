@@ -62,7 +62,9 @@ def test_a_new_process_predicts_the_same(tmp_path):
     model.save(tmp_path / "m.json")
     table[:3].to_csv(tmp_path / "new.csv", index=False)
     printed = nnlab_command("predict", tmp_path / "m.json", tmp_path / "new.csv").stdout
-    assert_allclose(pd.read_csv(io.StringIO(printed)).prediction, model.predict(table[:3]), rtol=1e-14)
+    assert_allclose(
+        [float(row["prediction"]) for row in csv.DictReader(io.StringIO(printed))], model.predict(table[:3]), rtol=1e-14
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,3 +116,15 @@ def test_predict_never_overwrites_its_input(tmp_path):
     (tmp_path / "new.csv").write_text("height,site\n180,north\n")
     refusal = nnlab_command("predict", FORMAT_1, "new.csv", "--out", tmp_path / "new.csv", cwd=tmp_path, status=2)
     assert "is an input" in refusal.stderr and (tmp_path / "new.csv").read_text() == "height,site\n180,north\n"
+
+
+def test_predict_replaces_only_earlier_predictions(tmp_path):
+    (tmp_path / "new.csv").write_text("height,site\n180,north\n")
+    command = ["predict", FORMAT_1, tmp_path / "new.csv", "--out"]
+    for _ in range(2):
+        nnlab_command(*command, tmp_path / "out.tsv")
+    assert (tmp_path / "out.tsv").read_text().startswith("height\tsite\tprediction\tprobability\n")
+    (tmp_path / "out.tsv").write_text("precious")
+    assert "so it stays" in nnlab_command(*command, tmp_path / "out.tsv", status=2).stderr
+    assert (tmp_path / "out.tsv").read_text() == "precious"
+    assert "is a folder" in nnlab_command(*command, ".", status=2).stderr

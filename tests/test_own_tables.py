@@ -133,3 +133,16 @@ def test_a_report_full_of_scatter_plots_stays_under_one_and_a_half_megabytes(rng
         "mortality", table.assign(y=table.x0 * table.x1), tmp_path, "-p", "hidden", "1,2,3,4,5,6,8,10,20,50"
     )
     assert len(str(soup).encode()) < 1_500_000
+
+
+def test_an_exact_line_needs_no_network_and_keeps_its_unit(tmp_path):
+    celsius = np.arange(0, 24, 2)
+    table = pd.DataFrame({"inside": [f"{value} °C" for value in celsius], "fahrenheit": 32 + 1.8 * celsius})
+    found, soup = run_lab("mortality", table, tmp_path, quick=False)
+    assert found["finding"].startswith("A network adds nothing") and "poor local" not in found["finding"]
+    assert "does rely on inside" in words(soup)
+    model, new = tmp_path / "mortality_regression.model.json", tmp_path / "new.csv"
+    new.write_text("inside\n100\n")
+    assert float(nnlab_command("predict", model, new).stdout.rpartition(",")[2]) == pytest.approx(212, abs=1e-3)
+    new.write_text("inside\n100 °F\n", "utf-8")
+    assert "is in °F, but the model learnt it in °C" in nnlab_command("predict", model, new, status=2).stderr

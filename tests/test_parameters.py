@@ -94,3 +94,8 @@ def test_in_any_notebook_the_default_gives_the_type(tmp_path):
     notebook = declaration(write_notebook(tmp_path / "own.ipynb", 'n = 1\ncolour = "#fff"  # a = b\nsizes = [1]'))
     assert notebook.check({"n": "2", "colour": "007", "sizes": "3, 4"}) == {"n": 2, "colour": "007", "sizes": [3, 4]}
     assert notebook.parameters["colour"].help == "a = b"
+
+
+def test_repeated_lists_of_columns_add_up():
+    typed = [("exclude", "a,b"), ("seed", "1"), ("exclude", "c"), ("seed", "2")]
+    assert Options(typed).given() == {"exclude": ["a", "b", "c"], "seed": "2"}

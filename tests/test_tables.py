@@ -45,6 +45,14 @@ SAME = {
     "units in cells": CLEAN.replace("1.5", "1.5 cm").replace("2.25", "2.25 cm"),
     "empty rows and columns": "\n" + "".join(f",{line},,\n,,,,,\n   \n" for line in CLEAN.splitlines()),
     "total": CLEAN + "Total,2040,\n",
+    "mean and SD": CLEAN + "0.75,680,Class average\n2.70,1143,SD\n",
+    "minimum and maximum": CLEAN + "-2.25,10,Min\n3,2000,Max\n",
+    "total with a remark": CLEAN + "2.25,2040,Total (n=3)\n",
+    "subtotals": CLEAN.replace("3,30,a", "Subtotal,2010,\n3,30,a\nSubtotal,30,"),
+    "title with one comma": "Survey 2020, class B\n" + CLEAN,
+    "notes in two cells": "Teacher,Ms Lee,\nClass,7B,\n,,\n" + CLEAN,
+    "units in words": CLEAN.replace("kind\n", "kind\nin cm,mA,\n"),
+    "NumPy's header": "# " + CLEAN.replace(",", " "),
     "footnote": CLEAN + "\nSource: our own data\n",
     "joined files": CLEAN.replace("3,30", "Größe,count,kind\n3,30"),
     "thousands": CLEAN.replace("2000", '"2,000"'),
@@ -93,6 +101,16 @@ def test_xls(tmp_path):
     assert read_table(tmp_path / "table.xls").to_dict("list") == EXPECTED
 
 
+def test_one_cell_of_text_does_not_turn_a_workbooks_numbers_into_thousands(tmp_path):
+    pd.DataFrame({"a": [1.234, 2.345, "1,5"], "b": 1}).to_excel(tmp_path / "table.xlsx", index=False)
+    with pytest.raises(InputError, match=r"'1,5'.*one decimal mark"):
+        read_table(tmp_path / "table.xlsx")
+
+
+def test_last_rows_with_only_a_name_are_rows(tmp_path):
+    assert len(read(tmp_path, "name,x,z\nAnn Lee,1,2\nBob Roe,,\nCy van Young,,\n")) == 3
+
+
 def test_three_decimals_in_a_workbook_are_decimals(tmp_path):
     pd.DataFrame({"a": [1.234, 2.345], "b": ["1,5", "2,5"]}).to_excel(tmp_path / "table.xlsx", index=False)
     assert read_table(tmp_path / "table.xlsx").to_dict("list") == {"a": [1.234, 2.345], "b": [1.5, 2.5]}
@@ -118,6 +136,22 @@ def test_three_decimals_in_a_workbook_are_decimals(tmp_path):
         ("x;y\n1,234;0,5\n2,345;2\n", {"x": [1.234, 2.345], "y": [0.5, 2]}),
         ('x,note\n1,"two\nlines"\n2,"a, b"\n', {"x": [1, 2], "note": ["two lines", "a, b"]}),
         ("x,day\n1,01.02.2024\n2,02.02.2024\n", {"x": [1, 2], "day": ["01.02.2024", "02.02.2024"]}),
+        ("x,y\n16,6\n17,7\n18,8\n51,21\n", {"x": [16, 17, 18], "y": [6, 7, 8]}),
+        ("x,y\n0,0\n1,2\n2,4\n3,6\n", {"x": [0, 1, 2, 3], "y": [0, 2, 4, 6]}),
+        ("mark,x\ngood,1\npoor,0\naverage,2\n", {"mark": ["good", "poor", "average"], "x": [1, 0, 2]}),
+        ("who,x\nAnn,1\nBob,5\nMax,5\n", {"who": ["Ann", "Bob", "Max"], "x": [1, 5, 5]}),
+        ("sex,n\nF,1\nTotal,3\nF,2\nTotal,5\n", {"sex": ["F", "Total"] * 2, "n": [1, 3, 2, 5]}),
+        ("a,b\nF,p;q\nM,r;q\nF,q;s\nM,p;s\n", {"a": ["F", "M"] * 2, "b": ["p;q", "r;q", "q;s", "p;s"]}),
+        (
+            'x,y,z\n1,2,"Good.\nShort, clear, fun"\n3,4,ok\n',
+            {"x": [1, 3], "y": [2, 4], "z": ["Good. Short, clear, fun", "ok"]},
+        ),
+        (
+            "id,400,450,500\na,.1,.2,.3\nb,.4,.5,.6\n",
+            {"id": ["a", "b"], "400": [0.1, 0.4], "450": [0.2, 0.5], "500": [0.3, 0.6]},
+        ),
+        ("0,1,2\n.1,.2,.3\n.4,.5,.6\n", {"0": [0.1, 0.4], "1": [0.2, 0.5], "2": [0.3, 0.6]}),
+        ("x,age\n1,1 year\n2,2 years\n", {"x": [1, 2], "age": [1, 2]}),
         ("x,tags\n1,a;b\n2,c;d\n3,e;f\n4,g;h\n", {"x": [1, 2, 3, 4], "tags": ["a;b", "c;d", "e;f", "g;h"]}),
     ],
 )
@@ -149,6 +183,12 @@ def test_spellings_of_a_missing_value(tmp_path, spelling, line):
         ("1;0,5\n2;0,7\n3;0,9\n", "line 1: these are values, not a header"),
         ("x,y\n1,2\n1,2,5\n3,4\n", "line 3: 3 cells under a header of 2"),
         ("x,y\n1,1,5\n2,2,5\n3,4,5\n", "3 cells under a header of 2"),
+        ('pick,y\n"1,2",1.234\n3,2.512\n', "column 'y': '1.234' could have a decimal mark"),
+        ("x\ty\n1.200 €\t1\n950 €\t2\n", "could have a decimal mark"),
+        ("x,y\n$5,1\n€6,2\n", "another unit"),
+        ("name,age,sex\n\nAnn,old,F\nBob,30,M\nCy,40,M\nDi,22,F\n", "line 3, column 'age': 'old'"),
+        ("ann,1990,yes\nbob,1991,no\ncy,1985,no\n", "values, not a header"),
+        ("Ann,F,yes\nBob,M,no\nCy,F,yes\n", "values, not a header"),
         ("x,x\n1,2\n", "more than one column is named 'x'"),
         ("size,size2\nleft,right\n1,2\n3,4\n5,6\n", "lines 1 and 2 both look like a header"),
         ('x,y\n1,"a\n2,b\n3,c\n', "line 2: a quotation mark is left open"),

@@ -68,6 +68,8 @@ class Estimator(ABC):
     def _outputs(self, X: Any) -> Array:
         """Return (rows, outputs), with NaN for an incomplete row."""
         self._require_fit()
+        if isinstance(X, pd.Series) and self.encoder_.names[0] in X.index:
+            X = X.to_frame().T  # One row of a table.
         return self.fit_.outputs(self.encoder_.encode(as_frame(X)))
 
     def _require_fit(self) -> None:
@@ -137,6 +139,12 @@ class Estimator(ABC):
         return portrait(self.fit_, self.encoder_.input_names, outputs, f"{self!r}. {state}")
 
 
+def _paired(predicted: Array, y: Any) -> tuple[Array, Array]:
+    if np.size(y) != len(predicted):
+        raise InputError(f"y must have one value for each of the {len(predicted)} rows of X; it has {np.size(y)}.")
+    return predicted, np.ravel(y)
+
+
 class Regressor(Estimator):
     is_classifier = False
 
@@ -150,8 +158,8 @@ class Regressor(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return R²."""
-        observed = np.ravel(y)
-        missed, total = np.square(observed - self.predict(X)).mean(), np.var(observed)
+        predicted, observed = _paired(self.predict(X), y)
+        missed, total = np.square(observed - predicted).mean(), np.var(observed)
         return float(1 - missed / total) if total else float(missed == 0)
 
 
@@ -194,7 +202,7 @@ class Classifier(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """Return the accuracy."""
-        predicted, observed = self.predict(X), np.ravel(y)
+        predicted, observed = _paired(self.predict(X), y)
         if self.classes_.dtype != object:
             return float(np.mean(predicted == observed))
         labels = Feature(self.target_name_, self.classes_.tolist())

@@ -1,5 +1,6 @@
 """From a user's columns to a matrix of numbers, the same way at fitting and at prediction."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,11 @@ from nnlab.errors import InputError, quoted
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
 
+TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
+# Up to this many whole numbers that are stored as text are taken for codes.
+MOST_CODES = 10
+GENOTYPE = re.compile(r"(([a-z])\2){1,3}", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -27,17 +33,24 @@ class Feature:
     levels: list[str] | None = None
     low: float = 0.0
     high: float = 1.0
+    unit: str = ""  # If the table's cells stated one.
 
     @classmethod
     def learn(cls, name: str, values: Any) -> Self:
         if values.isna().any():
             raise InputError(f"The column {name!r} has missing values. Drop those rows or fill them in.")
-        if pd.api.types.is_datetime64_any_dtype(values):
-            raise InputError(f"The column {name!r} holds dates. Leave it out, or turn it into a number of days.")
+        if pd.api.types.infer_dtype(values) in TIMES:
+            raise InputError(
+                f"The column {name!r} holds dates or times. Leave it out, or turn it into a number of days."
+            )
         if isinstance(values.dtype, pd.CategoricalDtype):
             return cls(name, spellings(pd.Series(values.cat.categories)))
         if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
-            return cls(name, spellings(values))
+            levels = spellings(values)
+            numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
+            if numbers.isna().any() or (len(levels) <= MOST_CODES and (numbers % 1 == 0).all()):
+                return cls(name, levels)
+            values = numbers
         return cls(name, None, float(values.min()), float(values.max()))
 
     @property
@@ -49,6 +62,7 @@ class Feature:
         assert self.levels is not None
         known = {fold(level): at for at, level in enumerate(self.levels)}
         known |= {level: at for at, level in enumerate(self.levels)}
+        known = {digit: known[word] for digit, word in (("0", "false"), ("1", "true")) if word in known} | known
         positions, distinct = pd.factorize(values)
         found = [known.get(text, known.get(fold(text), -2)) for text in map(as_text, distinct)]
         codes: Array = np.array([*found, -1])[positions]
@@ -77,15 +91,19 @@ def spellings(values: Any) -> list[str]:
     for value, count in values.value_counts(sort=False).items():
         counts[as_text(value)] += count
     commonest = {fold(text): text for text in sorted(counts, key=lambda text: (counts[text], text))}
-    # If case is all that tells the labels apart, as with alleles a and A, it must be meant.
-    return sorted(counts if len(commonest) == 1 else commonest.values(), key=lambda text: (fold(text), text))
+    # Case is meant if it is all that tells the labels apart, and in genotypes such as AA, Aa and aa.
+    meant = {text for text in counts if len(commonest) == 1 or GENOTYPE.fullmatch(text)}
+    return sorted({*meant, *commonest.values()}, key=lambda text: (fold(text), text))
 
 
 def as_frame(X: Any) -> Any:
     if isinstance(X, pd.DataFrame | pd.Series):
         return pd.DataFrame(X).infer_objects()
+    if hasattr(X, "toarray"):  # A sparse matrix.
+        limits.check_shape(X.shape[0], X.shape[-1], "in X")
+        X = X.toarray()
     if np.ndim(X) not in (1, 2):
-        raise InputError("X must be a DataFrame, or a dense array with a row for each case.")
+        raise InputError("X must be a DataFrame, or an array with a row for each case.")
     return pd.DataFrame(X).infer_objects()
 
 

@@ -1,6 +1,6 @@
 """Linear models, and the baselines that ignore their inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import erfc
 from typing import Any
@@ -15,8 +15,13 @@ from nnlab.estimators.encoding import Encoder
 from nnlab.models import logistic, perceptron
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
-from nnlab.models.irls import independent_columns
 from nnlab.models.separation import Separation, find_separation
+
+
+def penalty_for(setting: float | str, left_out: Callable[[Array, Array, float], float], Z: Array, y: Array) -> float:
+    if setting == "auto":
+        return logistic.best_penalty(left_out, Z, y)
+    return float(rules.NON_NEGATIVE.check("penalty", setting))
 
 
 def bias_only(sample: Sample, bias: float, output: str) -> Fit:
@@ -43,16 +48,17 @@ class Majority(ProbabilityClassifier):
 
 @dataclass(eq=False)
 class Ridge(Regressor):
-    """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs."""
+    """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs. "auto" chooses it by leave-one-out."""
 
-    penalty: float = 1.0
+    penalty: float | str = "auto"
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
-        penalty = rules.NON_NEGATIVE.check("penalty", self.penalty)
-        return [
-            Fit.linear(sample, logistic.least_squares(sample.inputs(), sample.targets()[0], penalty), "linear")
-            for sample in map(examples.sample, trainings)
-        ]
+        fits = []
+        for sample in map(examples.sample, trainings):
+            Z, y = sample.inputs(), sample.targets()[0]
+            penalty = penalty_for(self.penalty, logistic.least_squares_left_out, Z, y)
+            fits.append(replace(Fit.linear(sample, logistic.least_squares(Z, y, penalty), "linear"), decay=penalty))
+        return fits
 
 
 class LinearClassifier(Classifier):
@@ -110,50 +116,49 @@ class Perceptron(LinearClassifier):
 class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     """Logistic regression with step control. `penalty` adds ½ penalty Σ w² on standardised inputs.
 
+    With `penalty="auto"` it is chosen by leave-one-out on the training rows.
+
     After `fit`: `separation_` is "none", "quasi" or "complete" (None with a penalty, which makes it
     harmless), `separating_columns_` names its cause and `separated_rows_` counts its rows. Standard
     errors and p-values are NaN wherever they would not be valid.
     """
 
-    penalty: float = 0.0
+    penalty: float | str = 0.0
     max_iterations: int = 100
     advice = "Raise max_iterations or penalty."
 
-    def _solve(self, Z: Array, y: Array) -> logistic.Solution:
-        penalty = rules.NON_NEGATIVE.check("penalty", self.penalty)
-        return logistic.newton(Z, y, penalty, rules.whole(1, 10**4).check("max_iterations", self.max_iterations))
+    def _solve(self, Z: Array, y: Array) -> tuple[logistic.Solution, float]:
+        iterations = rules.whole(1, 10**4).check("max_iterations", self.max_iterations)
+        penalty = penalty_for(self.penalty, logistic.logistic_left_out, Z, y)
+        return logistic.newton(Z, y, penalty, iterations), penalty
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         fits = []
         for sample in map(examples.sample, trainings):
-            solution = self._solve(sample.inputs(), sample.targets()[0])
+            solution, _ = self._solve(sample.inputs(), sample.targets()[0])
             fits.append(Fit.linear(sample, solution.weights, "logistic", solution.converged, solution.iterations))
         return fits
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
         sample = examples.sample()
         Z, y = sample.inputs(), sample.targets()[0]
-        solution = self._solve(Z, y)
-        found = Separation("none") if self.penalty else find_separation(Z, y, solution)
+        solution, penalty = self._solve(Z, y)
+        found = Separation("none") if penalty else find_separation(Z, y, solution)
         converged = solution.converged and found.kind == "none"
         fit = Fit.linear(sample, solution.weights, "logistic", converged, solution.iterations)
-        self.fit_, self.encoder_, self.target_name_ = (
-            replace(fit, decay=float(self.penalty)),
-            encoder,
-            target_name,
-        )
-        self.separation_ = None if self.penalty else found.kind
+        self.fit_, self.encoder_, self.target_name_ = replace(fit, decay=penalty), encoder, target_name
+        self.separation_ = None if penalty else found.kind
         self.separated_rows_ = found.rows
         self.separating_columns_ = [encoder.input_names[column] for column in found.columns]
         self.variances_ = self._variances(Z, solution).tolist() if converged else [np.nan] * len(Z)
 
     def _variances(self, Z: Array, solution: logistic.Solution) -> Array:
         curvature = logistic.information(Z, solution.misfit) + np.diag(logistic.penalties(Z, self.fit_.decay))
-        # A coefficient that other columns can stand in for has no standard error.
-        first, last = (independent_columns(matrix, 1e-10) for matrix in (curvature, curvature[:, ::-1]))
-        unscaling = self._unscaling()
-        variances = np.vecdot(unscaling @ np.linalg.pinv(curvature, 1e-12, hermitian=True), unscaling)
-        return np.where(first & last[::-1] & (variances > 0), variances, np.nan)
+        sizes, axes = np.linalg.eigh(curvature)
+        shares, is_flat = np.square(self._unscaling() @ axes), sizes <= 1e-12 * sizes[-1]
+        # A coefficient that can move along a flat direction, as other columns stand in for it, has no standard error.
+        is_fixed = shares[:, is_flat].sum(axis=1) < 1e-14 * shares.sum(axis=1)
+        return np.where(is_fixed, shares[:, ~is_flat] @ (1 / sizes[~is_flat]), np.nan)
 
     @property
     def standard_errors_(self) -> Array:
@@ -165,7 +170,7 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     def p_values_(self) -> Array:
         """Wald tests. A penalty biases the coefficients, so then there are none."""
         z = np.abs(self.coefficients_ / self.standard_errors_)
-        return np.array([np.nan if self.penalty else erfc(value / np.sqrt(2)) for value in z])
+        return np.array([np.nan if self.fit_.decay else erfc(value / np.sqrt(2)) for value in z])
 
     def summary(self) -> Any:
         """Return a DataFrame of coefficients, standard errors and p-values."""

@@ -25,7 +25,8 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
         scores = [score(study.metric, fit, y, fit.scores(X))]
         for columns in features:
             intact = X[:, columns].copy()
-            X[:, columns] = rng.permutation(intact)
+            # From the whole table, since a fold may be too small to shuffle.
+            X[:, columns] = study.examples.X[rng.integers(len(study.examples.X), size=len(X)), columns]
             scores.append(score(study.metric, fit, y, fit.scores(X)))
             X[:, columns] = intact
         losses.append(np.subtract(scores[1:], scores[0]))

@@ -41,7 +41,8 @@ def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
     size = groups.max() + 1
     links = coo_array((np.ones(len(X)), (groups, groups[twins])), shape=(size, size))
     joined: Array = csgraph.connected_components(links, directed=False)[1][groups]
-    return joined
+    # Where twins chain most groups together, they are coincidences, not copies.
+    return joined if 2 * len(np.unique(joined)) >= size else groups
 
 
 def strata(examples: Examples) -> tuple[Array, list[Array]]:

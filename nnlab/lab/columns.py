@@ -18,9 +18,11 @@ CASE = (
 )
 REMARKS = re.compile(r"(note|remark|comment)s?", re.IGNORECASE)
 IDENTIFIER = re.compile(
-    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(no|nr|n°|num|number|#)\.?|index|idx|rownames|unnamed: \d+|\.\.\.1"
+    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(no|nr|n°|nº|#)\.?|rownames|\.\.\.1"
     rf"|((first|last|full)[\W_]?)?name|({CASE}|serial|s|sr|sl)[\W_]*(id|no|nr|num|number|name|#)\.?|{CASE})|.*[a-z]I[dD]"
 )
+# These also name counts and measures, so they are identifiers only if no value repeats.
+SERIAL = re.compile(r"(.*[\W_])?(no|nr|n°|nº|num|number|#)\.?|index|idx|unnamed: \d+", re.IGNORECASE)
 FEWEST_GROUPS = 5
 MOST_LEVELS = 100
 
@@ -65,9 +67,7 @@ def could_be_target(column: str, values: Any, reason: str | None) -> bool:
 
 def is_identifier(column: str, present: Any) -> bool:
     is_whole_or_text = not pd.api.types.is_float_dtype(present) or (present % 1 == 0).all()
-    if column.startswith("Unnamed: ") and not present.is_unique:
-        return False
-    return bool(IDENTIFIER.fullmatch(column) and is_whole_or_text)
+    return bool(is_whole_or_text and (IDENTIFIER.fullmatch(column) or (SERIAL.fullmatch(column) and present.is_unique)))
 
 
 def assign_roles(

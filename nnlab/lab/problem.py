@@ -1,7 +1,7 @@
 """A table made ready for a lab, with a note of every decision taken on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -96,6 +96,11 @@ def prepare(
     if not target:
         where = "the last column" if roles.target == table.frame.columns[-1] else "the last usable column"
         cautions.append(f"No target was named, so it is {where}, {name(roles.target)}.")
+    if roles.group and not group:
+        cautions.append(
+            f"{name(roles.group)} was taken for an identifier, and the scores are for new values of it. "
+            "If it is a feature, list it in <code>features</code>."
+        )
     used = table.frame[[*roles.features, roles.target]]
     complete = used.notna().all(axis=1)
     if dropped := int((~complete).sum()):
@@ -114,6 +119,7 @@ def prepare(
         classify = observed.nunique() <= 2 or not pd.api.types.is_numeric_dtype(observed)
     labels, y = _classes(observed, positive) if classify else ([], _numbers(observed))
     encoder = Encoder.learn(frame[roles.features])
+    encoder = replace(encoder, features=[replace(f, unit=table.units.get(f.name, "")) for f in encoder.features])
     X = encoder.encode(frame)
     if not np.ptp(X, axis=0).any():
         raise InputError(f"Nothing varies in {quoted(roles.features)}, so there is nothing to learn from.")
@@ -122,12 +128,15 @@ def prepare(
             first, *others = feature.levels
             indicators = f"{count(len(others), 'indicator column')}, for {names(others)}" if others else "no column"
             notes.append(f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}.")
+            if merged := sorted(set(frame[feature.name].map(as_text)) - set(feature.levels)):
+                notes[-1] += f" Spellings that differ in letter case count as one: {names(merged)}."
 
     named = _group_numbers(frame[roles.group]) if roles.group else None
     groups = leakproof_groups(X, named)
     units = len(np.unique(groups))
     if units < 4:
-        raise InputError(f"The rows form only {count(units, 'group')}. At least 4 are needed to hold some out.")
+        by = f" by {roles.group!r}" if roles.group else ""
+        raise InputError(f"The rows form only {count(units, 'group')}{by}. At least 4 are needed to hold some out.")
     if named is None and units < len(X):
         repeats = count(len(X) - units, "row repeats", "rows repeat")
         notes.append(f"{repeats} an earlier row's features. The checks keep such rows on one side of each split.")

@@ -165,7 +165,7 @@ class Reliance:
         if means[0] <= spreads[0]:
             point = f"No single feature clearly matters to {MODELS[self.model]}."
         reading = (
-            "A bar shows how much worse the held-out rows are predicted when one feature is shuffled among them: "
+            "A bar shows how much worse the held-out rows are predicted when one feature is shuffled: "
             f"the mean of {count(len(losses), 'split')}, with its standard deviation."
         )
         if len(features) > 1:

@@ -43,7 +43,7 @@ class SizeSearch:
     @property
     def poor(self) -> Array:
         y = self.problem.examples.y
-        negligible = 1e-5 * np.square(y - y.mean()).sum()
+        negligible = 1e-3 * 0.5 * np.square(y - y.mean()).sum()
         marks: Array = np.array([fit.half_sse for fit in self.fits]) > POOR * self.best + negligible
         return marks
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from nnlab.models.examples import Array
 
+PENALTIES = (100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-6)
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -85,3 +87,35 @@ def least_squares(Z: Array, y: Array, penalty: float) -> Array:
     """Ridge regression. Hoerl and Kennard (1970), Technometrics 12, 55-67."""
     weights: Array = np.linalg.lstsq(Z @ Z.T + np.diag(penalties(Z, penalty)), Z @ y)[0]
     return weights
+
+
+def leverages(Z: Array, curvature: Array, penalty: float) -> Array:
+    """Return zᵀ H⁻¹ z for each row, where H is the penalised curvature."""
+    values: Array = np.vecdot(Z.T, np.linalg.solve(curvature + np.diag(penalties(Z, penalty) + 1e-13), Z).T)
+    return values
+
+
+def least_squares_left_out(Z: Array, y: Array, penalty: float) -> float:
+    """Return the sum of squares when each row is predicted by a fit without it. Allen (1974), Technometrics 16."""
+    misses = y - least_squares(Z, y, penalty) @ Z
+    return float(np.square(misses / np.maximum(1 - leverages(Z, Z @ Z.T, penalty), 1e-12)).sum())
+
+
+def logistic_left_out(Z: Array, y: Array, penalty: float) -> float:
+    """The same for cross-entropy, each fit being one Newton step away. Rad and Maleki (2020), JRSS B 82."""
+    solution = newton(Z, y, penalty)
+    misfit = solution.misfit
+    leverage = leverages(Z, information(Z, misfit), penalty)
+    lost = misfit * leverage / np.maximum(1 - misfit * (1 - misfit) * leverage, 1e-12)
+    return float(np.logaddexp(0, lost - (2 * y - 1) * (solution.weights @ Z)).sum())
+
+
+def best_penalty(left_out: Callable[[Array, Array, float], float], Z: Array, y: Array) -> float:
+    """Weaken the penalty for as long as that helps the left-out rows."""
+    chosen, lowest = PENALTIES[0], np.inf
+    for penalty in PENALTIES:
+        if (loss := left_out(Z, y, penalty)) < lowest:
+            chosen, lowest = penalty, loss
+        elif penalty < 1:
+            break
+    return chosen

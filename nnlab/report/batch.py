@@ -79,7 +79,11 @@ def read_jobs(table: Path, notebook: Declaration) -> dict[str, dict[str, str]]:
 
 def job_folder(folder: Path, name: str) -> Path:
     is_plain = name.isprintable() and len(name.encode()) <= 200 and not set(name) & set("/\\") and name.strip(". ")
-    if not is_plain or fold(name) in OWN_FILES or (folder / name).resolve().parent != folder.resolve():
+    if (
+        not is_plain
+        or fold(name) in (*OWN_FILES, outputs.SUMMARY_STAMP)
+        or (folder / name).resolve().parent != folder.resolve()
+    ):
         raise InputError(f"The name {name!r} cannot be a folder inside {folder}.")
     return folder / name
 
@@ -135,10 +139,13 @@ def write_summary(rows: Sequence[Row], errors: Mapping[str, Exception], folder: 
             entries.append(index.entry(row.job.output(".html"), folder, row.name))
     header = list(dict.fromkeys(key for parts in zip(*records, strict=True) for part in parts for key in part))
     cells = [[_cell((settings | answers).get(key)) for key in header] for settings, answers in records]
+    summary = csv_bytes(csv_text([header, *cells]))
     with folder_lock(folder):
+        outputs.guard([folder / "summary.csv"], ())
         publish(
             {
-                folder / "summary.csv": csv_bytes(csv_text([header, *cells])),
+                folder / "summary.csv": summary,
+                folder / outputs.SUMMARY_STAMP: digest(summary).encode(),
                 folder / "index.html": index.index_page(entries),
             }
         )

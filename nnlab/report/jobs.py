@@ -7,7 +7,7 @@ from typing import Any
 
 from nnlab import catalogue
 from nnlab.errors import InputError, suggestion
-from nnlab.parameters import Declaration, check, declaration
+from nnlab.parameters import COLUMNS, Declaration, check, declaration
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,12 @@ class Options:
     hide_code: bool = False
 
     def given(self) -> dict[str, Any]:
-        return (read_yaml(self.file) if self.file else {}) | dict(self.typed)
+        typed: dict[str, Any] = dict(self.typed)
+        # A later value wins, except that lists of columns add up.
+        for name in typed.keys() & {"features", "exclude"}:
+            if len(values := [value for key, value in self.typed if key == name]) > 1:
+                typed[name] = list(dict.fromkeys(item for value in values for item in COLUMNS.check(name, value) or []))
+        return (read_yaml(self.file) if self.file else {}) | typed
 
     def course_settings(self, notebook: Declaration) -> dict[str, Any]:
         if self.course and notebook.lab is None:

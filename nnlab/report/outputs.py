@@ -13,7 +13,8 @@ from nnlab.report.jobs import Job
 # The page comes last, so that a new page never stands beside old results.
 SUFFIXES = (".model.json", ".json", ".ipynb", ".html")
 PAGE_MARK = b'<meta name="generator" content="nnlab">'
-SUMMARY_MARK = b"name,status"
+# Holds the checksum of the summary beside it, so that marks which a teacher adds there are not lost.
+SUMMARY_STAMP = ".nnlab-summary"
 
 
 def each_output(notebook: Mapping[str, Any]) -> Iterator[Any]:
@@ -50,11 +51,13 @@ def contents(job: Job, notebook: Any, page: str) -> dict[Path, bytes | None]:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether nnlab wrote this file, and, if it is a notebook, nobody has edited it since."""
+    """Whether nnlab wrote this file, and, if it is a notebook or a summary, nobody has edited it since."""
     try:
         content = path.read_bytes()
-        if path.suffix in (".html", ".csv"):
-            return (PAGE_MARK if path.suffix == ".html" else SUMMARY_MARK) in content[:500]
+        if path.suffix == ".html":
+            return PAGE_MARK in content[:500]
+        if path.suffix == ".csv":
+            return path.with_name(SUMMARY_STAMP).read_text() == digest(content)
         document = json.loads(content)
         if path.suffix == ".ipynb":
             return bool(document["metadata"]["nnlab"]["sources"] == sources_digest(document))

@@ -1,1 +1,1 @@
-"""From a file as people save it to a typed table. Only `frame` and `numbers` need NumPy or pandas."""
+"""From a file as people save it to a typed table. `grid` needs neither NumPy nor pandas."""

@@ -9,7 +9,7 @@ NO_NUMBER = MISSING | {"-", "--", "–", "—", ".", "..", "none", "nil", "nd", 
 
 UNITS = r"[kcmµdn]?[mgls][23²³]?|°[CF]?|%|in|ft|lbs?|h|min|y|d|years?|yrs?|days?|EUR|USD|GBP"
 NUMBER = re.compile(
-    r"(?P<open>\()?(?P<sign>[-+−–]?)\s?[$€£¥]?\s?(?P<late_sign>-?)"
+    r"(?P<open>\()?(?P<sign>[-+−–]?)\s?(?P<currency>[$€£¥]?)\s?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?[0-9]+(?:[.,][0-9]+|['’ \u00a0\u202f\u2009][0-9]{3})*\.?)(?P<exponent>[eE][-+]?[0-9]+)?"
     rf"(?P<last_sign>-?)\s?(?P<unit>[$€£¥]|{UNITS}|)(?(open)\))"
 )

@@ -1,10 +1,11 @@
 """Giving a sheet's columns their types."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from nnlab.tables.layout import Sheet, read_sheet
 
 # The decimal mark is looked for in this many cells of a column before all of them are searched.
 GLANCE = 50
+POINTED = re.compile(r"\s*-?\d+\.\d+\s*")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Table:
     frame: Any
     faults: dict[str, str]  # Why a column cannot be read. It only matters if the column is used.
     notes: list[str]
+    units: dict[str, str] = field(default_factory=dict)  # Of the columns whose cells state one.
 
 
 def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, sheet: str | None = None) -> Any:
@@ -45,6 +48,7 @@ def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, shee
 class Typist:
     def __init__(self, sheet: Sheet, decimal: str | None = None) -> None:
         self.sheet, self.decimal = sheet, decimal
+        self.units: dict[str, str] = {}
 
     def table(self) -> Table:
         columns, faults = {}, {}
@@ -54,7 +58,7 @@ class Typist:
                 columns[name] = self.numbers(position) if holds_numbers(cells) else labels(cells)
             except InputError as error:
                 columns[name], faults[name] = labels(cells), str(error)
-        return Table(pd.DataFrame(columns), faults, self.sheet.notes)
+        return Table(pd.DataFrame(columns), faults, self.sheet.notes, self.units)
 
     @cached_property
     def file_marks(self) -> set[str]:
@@ -75,27 +79,39 @@ class Typist:
             if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
                 first, *_, other = units.values()
                 raise self._fault(position, other, f"is in another unit than {first.strip()!r}. Write all one way.")
+            if stated := max(units, default=""):
+                self.units[self.sheet.names[position]] = stated
             values = np.fromiter(map(readings.__getitem__, cells), float, len(cells))
         whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
         return values.astype(np.int64) if whole else values
 
     def _mark(self, position: int) -> str:
         cells = self.sheet.columns[position]
-        if own := _proven(cells):
-            return max(own, key=lambda mark: ("".join(cells).count(mark), mark))
+        own, separator = _proven(cells), self.sheet.separator
+        if own == {"."}:
+            return "."
         text = "".join(cells)
-        # Most files mean a point by a point. Those with semicolons may mean thousands.
-        if "," not in text and ("." not in text or (self.sheet.separator != ";" and "," not in self.file_marks)):
+        # A workbook's own numbers come with a point, and nearly every file with commas means one.
+        if separator in (None, ",") and own and any(map(POINTED.fullmatch, cells)):
             return "."
-        if len(self.file_marks) == 1 and self.sheet.separator is not None:
+        if own:
+            return max(own, key=lambda mark: (text.count(mark), mark))
+        if "," not in text and ("." not in text or separator is None or not self._may_group_by_points(cells)):
+            return "."
+        # Among commas, a "1,2" in another column is too little to turn 1.234 into a thousand.
+        if len(self.file_marks) == 1 and separator is not None and not (separator == "," and "." in text):
             return next(iter(self.file_marks))
-        if self.sheet.separator is None and "," not in text:
-            return "."
         for cell in cells:
             if ("," in cell or "." in cell) and is_number(cell):
                 remedy = "Save the column without thousands separators, or with another number of decimals."
                 raise self._fault(position, cell, f"could have a decimal mark or a thousands separator. {remedy}")
         return "."
+
+    def _may_group_by_points(self, cells: Sequence[str]) -> bool:
+        """Whether 1.200 could be twelve hundred here, as it could beside 950."""
+        if self.sheet.separator == ";" or self.file_marks == {","}:
+            return True
+        return self.sheet.separator != "," and any(re.fullmatch(r"\D*\d{3}\D*", cell) for cell in cells)
 
     def _fault(self, position: int, cell: str, problem: str) -> InputError:
         line = self.sheet.lines[self.sheet.columns[position].index(cell)]

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +16,7 @@ from nnlab.names import as_text
 
 # In order of preference: a comma may also be a decimal mark, and a space part of a name.
 SEPARATORS = "\t;|, "
-SAMPLE_LINES = 300
+SAMPLE_ROWS = 200
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 # A tuple, because the garbage collector stops visiting those: with lists, a long file takes twice the time.
@@ -30,6 +31,18 @@ class Grid:
     lines: list[int]
     separator: str | None
     note: str | None = None
+
+
+def filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def cells_at(row: Row, positions: Sequence[int]) -> list[str]:
+    return [row[at] if at < len(row) else "" for at in positions]
+
+
+def column_at(rows: Sequence[Row], at: int) -> list[str]:
+    return [row[at] if at < len(row) else "" for row in rows]
 
 
 def read_grid(path: Path, sheet: str | None = None) -> Grid:
@@ -60,54 +73,61 @@ def _delimited(text: str, name: str) -> Grid:
     limits.check(text.count(separator) * (separator != " "), 2 * limits.CELLS, f"cells in {name}")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows, lines, line = [], [], 1
+    is_spaced = 2 * text.count(f"{separator} ", 0, 10_000) > text.count(separator, 0, 10_000)
     try:
         for row in reader:
             if row and (row[0].strip() or "".join(row).strip()):
                 rows.append(tuple(row))
                 lines.append(line)
             if reader.line_num > line:
-                _check_quotes(row, separator, f"{name}, line {line}")
+                _check_quotes(row, separator, is_spaced, f"{name}, line {line}")
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: {error}. Is a quotation mark left open?") from None
     return Grid(rows, lines, separator)
 
 
-def _check_quotes(row: list[str], separator: str, where: str) -> None:
+def _check_quotes(row: list[str], separator: str, is_spaced: bool, where: str) -> None:
     """A cell may hold line breaks, but one that holds whole rows is a stray quotation mark at work."""
     if not any("\n" in cell or "\r" in cell for cell in row):
         return
     for cell in row:
-        inner = cell.splitlines()[1:]
+        # The commas of prose have a space after them.
+        inner = (cell if is_spaced else cell.replace(f"{separator} ", " ")).splitlines()[1:]
         if inner and all(line.count(separator) >= max(len(row) - 1, 1) for line in inner[:-1] or inner):
             raise InputError(f"{where}: a quotation mark is left open, and swallows the lines after it.")
 
 
 def _separator(text: str) -> str:
     """Choose the separator that gives the most lines the same number of cells, two or more."""
-    sample = [line for line in islice(io.StringIO(text[:2_000_000], newline=""), SAMPLE_LINES) if line.strip()]
+    sample = [line for line in islice(io.StringIO(text[:2_000_000], newline=""), SAMPLE_ROWS) if line.strip()]
     if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?\s*", line) for line in sample[1:]) and "," not in "".join(sample[:1]):
         return ";"  # One column, perhaps with decimal commas.
 
-    def agreement(separator: str) -> int:
+    def widths(separator: str, lines: list[str]) -> Counter[int]:
         try:
-            widths = Counter(map(len, csv.reader(sample, delimiter=separator, skipinitialspace=True)))
+            return Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
         except csv.Error:
-            return 0
-        return max((count for width, count in widths.items() if width > 1), default=0)
+            return Counter()
+
+    def agreement(separator: str) -> int:
+        return max((count for width, count in widths(separator, sample).items() if width > 1), default=0)
+
+    def heads(sign: str) -> bool:
+        """Whether the first line with this sign is a header: all words, and not just a further row under `best`."""
+        first = next(at for at, line in enumerate(sample) if sign in line)
+        usual = widths(best, sample).most_common(1)[0][0]
+        continues = first > 0 and usual > 1 and widths(best, sample[first - 1 : first + 1]) == {usual: 2}
+        cells = re.split(f"[{sign},]", sample[first])
+        return not continues and not any(re.fullmatch(r"\s*[-+]?[\d.,]+\s*", cell) for cell in cells)
 
     best = max(SEPARATORS[:-1], key=agreement)
     # Titles with commas and commas as decimal marks must not outvote a rarer sign that most lines have.
-    best = next((sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and _heads(sample, sign)), best)
-    if 2 * agreement(best) < len(sample) < 1.25 * agreement(" "):
+    best = next((sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and heads(sign)), best)
+    # R's header has a cell too few, and NumPy's one too many.
+    if 2 * agreement(best) < len(sample) < 1.25 * (agreement(" ") + (agreement(" ") > 1)):
         return " "
     return best
-
-
-def _heads(sample: list[str], separator: str) -> bool:
-    """Whether the first line with this separator is all words, as a header is."""
-    first = next(line for line in sample if separator in line)
-    return not any(re.fullmatch(r"\s*[-+]?[\d.,]+\s*", cell) for cell in re.split(f"[{separator},]", first))
 
 
 def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:

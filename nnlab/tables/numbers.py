@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnlab.tables.cells import NUMBER, is_blank
 
+Values = NDArray[np.float64]
 OTHER = {".": ",", ",": "."}
 GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}") for mark in ".,"}
+SPELLINGS = {"lbs": "lb", "EUR": "€", "USD": "$", "GBP": "£", "days": "day", "d": "day"}
+SPELLINGS |= dict.fromkeys(["y", "yr", "yrs", "years"], "year")
 SPACERS = re.compile(r"['’\s]")
 
 
-def plain(cells: Sequence[str], mark: str) -> "np.typing.NDArray[np.float64] | None":
+def plain(cells: Sequence[str], mark: str) -> Values | None:
     """Read a column that needs no cleaning in one call, or return None."""
     text = "\n".join(cells)
     if not text.isascii() or "_" in text or OTHER[mark] in text:
@@ -23,6 +27,21 @@ def plain(cells: Sequence[str], mark: str) -> "np.typing.NDArray[np.float64] | N
     except ValueError:
         return None
     return values if len(values) == len(cells) and not np.isinf(values).any() else None
+
+
+def leniently(cells: Sequence[str], mark: str) -> Values:
+    """Read a column, with NaN for whatever is no number."""
+    values = plain(cells, mark)
+    if values is not None:
+        return values
+    readings = {cell: read_number(cell, mark) for cell in set(cells)}
+    return np.array(list(map(readings.__getitem__, cells)), float)
+
+
+def rounding(cell: str) -> float:
+    """Return half a unit of the last digit that a cell shows."""
+    decimals = re.search(r"[.,](\d+)\D*$", cell)
+    return 0.5 * 0.1 ** ((len(decimals[1]) if decimals else 0) + 2 * ("%" in cell))
 
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
@@ -40,9 +59,10 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 
 
 def unit(cell: str) -> str:
-    """Return the sign or unit after a number, if it has one."""
+    """Return a number's unit or currency, if it has one, in one spelling."""
     match = NUMBER.fullmatch(cell.strip())
-    return match["unit"] if match else ""
+    text = match["currency"] or match["unit"] if match else ""
+    return SPELLINGS.get(text, text)
 
 
 def read_number(cell: str, mark: str) -> float | None:

@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from benchmarks import commands, models
+from benchmarks import commands, long_tables, models
 from benchmarks.timing import Contest, Skipped, rscript
 from nnlab import InputError
 
@@ -17,6 +17,7 @@ ROWS = [
     *(commands.run, commands.batch, models.published, models.restarts, models.search, models.descent),
     *(models.logistic, models.ridge, models.large),
     *(commands.usage, commands.params, commands.refusal, commands.redraw),
+    *(long_tables.reading, long_tables.long_sex, long_tables.long_spam, long_tables.long_mortality),
 ]
 
 
@@ -37,7 +38,10 @@ def report(contest: Contest) -> None:
     ours, *others = (np.median(results, axis=0) for results in zip(*rounds, strict=True))
     lead = f"| {contest.work} | {described(*ours)} |"
     for (name, (_, target)), theirs in zip(peers.items(), others, strict=True):
-        print(f"{lead} {name} | {described(*theirs)} | {theirs[0] / ours[0]:.1f}x | {target}x |", flush=True)
+        print(
+            f"{lead} {name} | {described(*theirs)} | {theirs[0] / ours[0]:.{1 + (theirs[0] < ours[0])}f}x | {target}x |",
+            flush=True,
+        )
         lead = "| | |"
     if not peers:
         print(f"{lead} | | | |", flush=True)

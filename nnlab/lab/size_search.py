@@ -136,8 +136,8 @@ class SizeSearch:
             check_plots.plot_sizes(sizes, training, means, errors, f"RMSE of {self.problem.target}"),
             point=self.choice(),
             reading="In the first panel, a cross far above the lowest dots is a fit that got stuck. In the second, "
-            "overfitting would part the two lines. Bars are one standard error, and the smallest size under "
-            "the dotted line is chosen.",
+            "overfitting would turn the held-out line upwards. Bars are one standard error, and the smallest size "
+            "under the dotted line is chosen.",
         )
         columns: dict[str, Iterable[Any]] = {
             "Nodes": sizes,

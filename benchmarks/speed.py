@@ -38,10 +38,8 @@ def report(contest: Contest) -> None:
     ours, *others = (np.median(results, axis=0) for results in zip(*rounds, strict=True))
     lead = f"| {contest.work} | {described(*ours)} |"
     for (name, (_, target)), theirs in zip(peers.items(), others, strict=True):
-        print(
-            f"{lead} {name} | {described(*theirs)} | {theirs[0] / ours[0]:.{1 + (theirs[0] < ours[0])}f}x | {target}x |",
-            flush=True,
-        )
+        ratio = theirs[0] / ours[0]
+        print(f"{lead} {name} | {described(*theirs)} | {ratio:.{1 + (ratio < 1)}f}x | {target}x |", flush=True)
         lead = "| | |"
     if not peers:
         print(f"{lead} | | | |", flush=True)

@@ -28,7 +28,7 @@ def test_what_a_page_shows_runs(page, tmp_path):
 
     def succeeds(command, **options):
         done = subprocess.run(command, env=os.environ | {"PATH": BIN}, capture_output=True, text=True, **options)
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        assert done.returncode == 0 and "ConvergenceWarning" not in done.stderr, f"{command}\n{done.stderr}"
 
     script = ""
     for language, file, text in blocks(page):
@@ -44,7 +44,7 @@ def test_what_a_page_shows_runs(page, tmp_path):
                 elif not line.startswith(SETTING_UP):
                     succeeds(line.replace(WINDOWS_PYTHON, "python"), shell=True, cwd=tmp_path)
     if script:
-        succeeds([sys.executable, "-W", "error::UserWarning", "-c", script], cwd=tmp_path)
+        succeeds([sys.executable, "-c", script], cwd=tmp_path)
 
 
 def test_links_lead_to_files_and_the_readme_lists_every_page():

@@ -70,8 +70,8 @@ def verdicts(scenario: str, rows: int, seed: int) -> dict[str, bool]:
     frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
     examples = prepare(Table(frame, {}, []), classify=None, target="y").examples
     if examples.is_classification:
-        linear = {"majority": Majority(), "ridge": LogisticRegression(penalty="auto")}
-        sex = linear | {"lab_mlp": LabNetwork(), "mlp": MLPClassifier()}
+        ridge = LogisticRegression(penalty="auto")
+        sex = {"majority": Majority(), "ridge": ridge, "lab_mlp": LabNetwork(), "mlp": MLPClassifier()}
         spam = {"majority": Majority(), "logistic": LogisticRegression(), "perceptron": LabPerceptron()}
         found = compare(spam, examples, stratified_splits(examples, 0.7, 30, 0)).verdicts()
         found += compare(sex, examples, stratified_splits(examples, 0.8, 30, 0)).verdicts(("mlp", "ridge"))

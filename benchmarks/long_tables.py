@@ -17,6 +17,7 @@ def scratch():
     return tempfile.TemporaryDirectory()
 
 
+@cache
 def table(*, classes):
     X, y = datasets.make_friedman1(100_000, 19, noise=1, random_state=0)
     path = Path(scratch().name, "classes.csv" if classes else "numbers.csv")

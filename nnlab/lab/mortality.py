@@ -137,9 +137,14 @@ def show_fits(problem: Problem, fits: Sequence[LabFit], threshold: float) -> Blo
     return Blocks(*(show_fit(problem, fit, threshold, first=fit is fits[0]) for fit in fits))
 
 
+def baseline_error(problem: Problem) -> float:
+    """Return half the sum of squares of always answering the mean."""
+    y = problem.examples.y
+    return float(0.5 * np.square(y - y.mean()).sum())
+
+
 def fits_table(problem: Problem, fits: Sequence[LabFit]) -> Blocks:
     y = problem.examples.y
-    flat = 0.5 * np.square(y - y.mean()).sum()
     columns: dict[str, Iterable[Any]] = {
         "Nodes": [fit.hidden for fit in fits],
         "Error": [number(fit.half_sse, 7) for fit in fits],
@@ -152,7 +157,7 @@ def fits_table(problem: Problem, fits: Sequence[LabFit]) -> Blocks:
         table(columns, "The lab's fits, on their own training rows. The error is half the sum of squares."),
         prose(
             f"The fit with {nodes(best.hidden)} has the lowest error." if len(fits) > 1 else None,
-            f"For scale, always answering the mean has an error of {number(flat, 4)}.",
+            f"For scale, always answering the mean has an error of {number(baseline_error(problem), 4)}.",
         ),
     )
 

@@ -128,7 +128,7 @@ def prepare(
             first, *others = feature.levels
             indicators = f"{count(len(others), 'indicator column')}, for {names(others)}" if others else "no column"
             notes.append(f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}.")
-            if merged := sorted(set(frame[feature.name].map(as_text)) - set(feature.levels)):
+            if merged := sorted(set(map(as_text, frame[feature.name].unique())) - set(feature.levels)):
                 notes[-1] += f" Spellings that differ in letter case count as one: {names(merged)}."
 
     named = _group_numbers(frame[roles.group]) if roles.group else None

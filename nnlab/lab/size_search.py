@@ -10,7 +10,7 @@ from nnlab.display import check_plots
 from nnlab.display.figure import figure
 from nnlab.display.text import Blocks, listed, number, prose, table
 from nnlab.evaluation.tuning import one_standard_error, standard_errors
-from nnlab.lab.mortality import LabFit, nodes
+from nnlab.lab.mortality import LabFit, baseline_error, nodes
 from nnlab.lab.problem import Problem
 from nnlab.models.examples import Array
 
@@ -42,8 +42,7 @@ class SizeSearch:
 
     @property
     def poor(self) -> Array:
-        y = self.problem.examples.y
-        negligible = 1e-3 * 0.5 * np.square(y - y.mean()).sum()
+        negligible = 1e-3 * baseline_error(self.problem)
         marks: Array = np.array([fit.half_sse for fit in self.fits]) > POOR * self.best + negligible
         return marks
 

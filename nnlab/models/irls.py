@@ -8,9 +8,10 @@ import numpy as np
 from nnlab.models.examples import Array
 
 EPSILON = float(np.finfo(float).eps)
+RANK_TOLERANCE = 1e-11
 
 
-def independent_columns(X: Array, tolerance: float = 1e-11) -> Array:
+def independent_columns(X: Array) -> Array:
     """Mark the columns that are not linear combinations of earlier ones."""
     R = np.asarray(np.linalg.qr(X, mode="r"))  # The same geometry in fewer rows.
     basis = np.zeros((X.shape[1], len(R)))
@@ -19,7 +20,7 @@ def independent_columns(X: Array, tolerance: float = 1e-11) -> Array:
         rest = column
         for _ in range(2):  # The second projection removes the rounding error of the first.
             rest = rest - (basis @ rest) @ basis
-        if np.linalg.norm(rest) > tolerance * np.linalg.norm(column):
+        if np.linalg.norm(rest) > RANK_TOLERANCE * np.linalg.norm(column):
             basis[position], kept[position] = rest / np.linalg.norm(rest), True
     return kept
 

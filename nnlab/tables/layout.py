@@ -81,7 +81,7 @@ def _is_footnote(grid: Grid, first: int, position: int, numeric: list[int]) -> b
     at, text = next((at, cell) for at, cell in enumerate(row) if cell.strip())
     if filled(row) > 1 or len(grid.rows[position // 2]) == 1 or not is_word(text):
         return False
-    above = [other for other in grid.rows[first:position][:SAMPLE_ROWS] if filled(other) > 1]
+    above = [other for other in grid.rows[first : min(position, first + SAMPLE_ROWS)] if filled(other) > 1]
     longest = max((len(cell.split()) for cell in column_at(above, at)), default=1)
     after_gap = grid.lines[position] > grid.lines[position - 1] + 1
     return after_gap or (at == 0 and at in numeric) or ":" in text or len(text.split()) > longest + 1

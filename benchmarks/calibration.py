@@ -18,9 +18,9 @@ from nnlab.estimators.linear import Majority, Mean, Ridge
 from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import compare
 from nnlab.evaluation.tuning import NestedSize
-from nnlab.lab.problem import prepare
 from nnlab.models.restarts import Recipe
 from nnlab.tables.frame import Table
+from nnlab.tables.problem import prepare
 
 FEATURES = 4
 

@@ -20,10 +20,10 @@ from nnlab.evaluation import tuning
 from nnlab.evaluation.metrics import rmse
 from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import compare
-from nnlab.lab.problem import prepare
 from nnlab.models.examples import Scaler
 from nnlab.models.restarts import Recipe
 from nnlab.tables.frame import Table
+from nnlab.tables.problem import prepare
 
 warnings.simplefilter("ignore")
 SIZES = [1, 2, 4, 5]

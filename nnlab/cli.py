@@ -14,7 +14,7 @@ import click
 
 from nnlab import catalogue
 from nnlab.errors import InputError, RunError
-from nnlab.report.jobs import Options, find_notebook, plan_run
+from nnlab.runner.jobs import Options, find_notebook, plan_run
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -57,14 +57,14 @@ def cli() -> None:
 def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -> int:
     """Execute labs and render their reports. With no LAB, all three."""
     jobs = plan_run(labs, Options(**options), out)
-    from nnlab.report import outputs
+    from nnlab.runner import outputs
 
     for job in jobs:
         if job.output(".html").name.casefold() == "index.html":
             raise InputError(f"The report of {job.notebook.path.name} would take the place of the index. Rename it.")
         outputs.guard_job(job)
     outputs.guard([out / "index.html"], ())
-    from nnlab.report.runner import default_workers, run_jobs
+    from nnlab.runner.runner import default_workers, run_jobs
 
     with closing(run_jobs(jobs, workers or default_workers(), bars=sys.stderr.isatty())) as running:
         outcomes = sorted(running, key=lambda outcome: jobs.index(outcome.job))
@@ -76,7 +76,7 @@ def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -
         for note in outcome.notes:
             say(f"{outcome.job.name}: {note}", err=True)
     if not all(outcome.error for outcome in outcomes):
-        from nnlab.report.index import write_index
+        from nnlab.runner.index import write_index
 
         write_index(out)
     return exit_status(outcome.error for outcome in outcomes if outcome.error)
@@ -94,8 +94,8 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any)
     """
     from tqdm import tqdm
 
-    from nnlab.report.batch import is_done, mark_done, plan_batch, write_summary
-    from nnlab.report.runner import default_workers, run_jobs
+    from nnlab.runner.batch import is_done, mark_done, plan_batch, write_summary
+    from nnlab.runner.runner import default_workers, run_jobs
 
     rows = plan_batch(find_notebook(lab), table, Options(**options), out)
     errors: dict[str, Exception] = {row.name: row.error for row in rows if row.error}

@@ -17,11 +17,10 @@ from nnlab.evaluation.splits import stratified_splits
 from nnlab.evaluation.study import score
 from nnlab.lab.classes import boundary
 from nnlab.lab.mortality import fitted_curve
-from nnlab.lab.problem import Problem, prepare
 from nnlab.models.functions import SLOPES
 from nnlab.models.restarts import OPTIMISERS
-from nnlab.tables.frame import Table, Typist
-from nnlab.tables.layout import read_sheet
+from nnlab.tables.frame import Table, load_table
+from nnlab.tables.problem import Problem, prepare
 
 MOST_ROWS, MOST_STEPS = 1000, 300
 
@@ -85,7 +84,7 @@ def explore(table: Any, target: str | None = None, **columns: Any) -> Explorer:
     if isinstance(table, Problem):
         return Explorer(table)
     if isinstance(table, str | os.PathLike):
-        source = Typist(read_sheet(catalogue.locate(os.fspath(table)))).table()
+        source = load_table(catalogue.locate(os.fspath(table)))
     else:
         frame = pd.DataFrame(table).rename(columns=str)
         is_text = [

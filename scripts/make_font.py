@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fontTools import subset
 
-OUTPUT = Path(__file__).resolve().parents[1] / "nnlab/report/template/math.woff2"
+OUTPUT = Path(__file__).resolve().parents[1] / "nnlab/runner/template/math.woff2"
 # Latin, accents, Greek, punctuation, arrows, operators, bracket pieces and the usual maths alphabets.
 CHARACTERS = (
     "20-7E,A0-FF,131,237,2C6-2DD,300-332,391-3F5,2010-2064,20D7,2102-2134,2190-21D5,21A6,2200-22F1,2308-230B,"

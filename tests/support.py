@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 from bs4 import BeautifulSoup
 
-from nnlab.lab.problem import prepare
 from nnlab.models.examples import Examples
-from nnlab.tables.frame import Typist
-from nnlab.tables.layout import read_sheet
+from nnlab.tables.frame import load_table
+from nnlab.tables.problem import prepare
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -82,7 +81,7 @@ def run_lab(lab, table, folder, *arguments, quick=True):
 
 def problem_of(table, folder, **choices):
     table.to_csv(folder / "table.csv", index=False)
-    return prepare(Typist(read_sheet(folder / "table.csv")).table(), **{"classify": None} | choices)
+    return prepare(load_table(folder / "table.csv"), **{"classify": None} | choices)
 
 
 def bundled(name):

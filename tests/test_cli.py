@@ -17,9 +17,9 @@ from support import QUICK, STEMS, module, nnlab_command, page, results, words, w
 
 from nnlab import InputError
 from nnlab.files import as_cell, publish
-from nnlab.report import kernel
-from nnlab.report.jobs import Options, plan_run
-from nnlab.report.runner import run_jobs
+from nnlab.runner import kernel
+from nnlab.runner.jobs import Options, plan_run
+from nnlab.runner.runner import run_jobs
 
 
 def snapshot(folder):
@@ -50,7 +50,7 @@ def test_the_runner_needs_no_numerical_library_and_a_refusal_no_kernel():
         code = f"import sys; {statement}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("import nnlab.report.batch, nnlab.report.runner, nnlab.report.exporter") & {
+    assert not imported("import nnlab.runner.batch, nnlab.runner.runner, nnlab.runner.exporter") & {
         "numpy",
         "pandas",
         "matplotlib",

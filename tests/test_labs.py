@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from support import BIN, ROOT, STEMS, assert_clean, bundled, module, nnlab_command, page, results, words
 
 import nnlab
-from nnlab.report.outputs import payload
+from nnlab.runner.outputs import payload
 
 SECTIONS = ["Finding", "Data", "Method", "The lab", "Does it hold?", "What the model learnt", "Reproduce"]
 

@@ -7,7 +7,7 @@ from support import write_notebook
 
 from nnlab import InputError, catalogue
 from nnlab.parameters import RULES, check, declaration
-from nnlab.report.jobs import Options, plan_run
+from nnlab.runner.jobs import Options, plan_run
 
 
 @pytest.mark.parametrize(

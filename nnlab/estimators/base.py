@@ -12,9 +12,9 @@ import pandas as pd
 
 from nnlab.errors import ConvergenceWarning, InputError, suggestion
 from nnlab.estimators import model_file
-from nnlab.estimators.encoding import Encoder, Feature, as_frame
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
+from nnlab.tables.encoding import Encoder, Feature, as_frame
 
 
 class Estimator(ABC):

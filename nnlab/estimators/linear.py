@@ -11,11 +11,11 @@ import pandas as pd
 from nnlab import rules
 from nnlab.errors import quoted
 from nnlab.estimators.base import Classifier, ProbabilityClassifier, Regressor
-from nnlab.estimators.encoding import Encoder
 from nnlab.models import logistic, perceptron
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.separation import Separation, find_separation
+from nnlab.tables.encoding import Encoder
 
 
 def penalty_for(setting: float | str, left_out: Callable[[Array, Array, float], float], Z: Array, y: Array) -> float:

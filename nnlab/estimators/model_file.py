@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from nnlab.estimators.encoding import Encoder, Feature
 from nnlab.files import publish
 from nnlab.models import functions
 from nnlab.models.examples import Array, Scaler
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
+from nnlab.tables.encoding import Encoder, Feature
 
 FORMAT = 1
 

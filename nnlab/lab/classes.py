@@ -11,10 +11,10 @@ from nnlab.display.text import Html, count, name, percent, table
 from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.splits import Split
 from nnlab.evaluation.study import Study
-from nnlab.lab.problem import Problem
 from nnlab.lab.sections import span
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
+from nnlab.tables.problem import Problem
 
 
 def confusion_on(problem: Problem, fit: Fit, rows: Array) -> Array:

@@ -16,11 +16,11 @@ from nnlab.display.figure import HALF, WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import Blocks, Prose, count, name, number, percent, prose, source, table
 from nnlab.evaluation.explanation import unit_contributions
 from nnlab.evaluation.study import Study
-from nnlab.lab.problem import Problem
 from nnlab.lab.sections import DIAGRAM_KEY, span
 from nnlab.models.examples import Sample
 from nnlab.models.fit import Fit
 from nnlab.models.optimisers import GlobalRprop, RpropMinus, RpropPlus
+from nnlab.tables.problem import Problem
 
 # Beyond this many rows × (inputs + 20), the step limit falls in proportion.
 FULL_STEPS_UP_TO = 25_000

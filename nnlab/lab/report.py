@@ -22,9 +22,8 @@ from nnlab.estimators.base import Estimator
 from nnlab.estimators.model_file import plain
 from nnlab.evaluation.study import Study, Verdict
 from nnlab.files import digest
-from nnlab.lab.problem import Problem, prepare
-from nnlab.tables.frame import Typist
-from nnlab.tables.layout import read_sheet
+from nnlab.tables.frame import load_table
+from nnlab.tables.problem import Problem, prepare
 
 PACKAGES = ("nnlab", "numpy", "scipy", "pandas", "matplotlib")
 
@@ -46,7 +45,7 @@ class Report:
     def load(self) -> Problem:
         chosen = ("target", "features", "exclude", "group", "positive")
         choices = {key: value for key, value in vars(self.settings).items() if key in chosen}
-        table = Typist(read_sheet(self.path)).table()
+        table = load_table(self.path)
         self.checksum = digest(self.path.read_bytes())
         return prepare(table, classify=self.lab != "mortality", **choices)
 

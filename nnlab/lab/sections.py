@@ -11,9 +11,9 @@ from nnlab.display.text import Blocks, Prose, bullets, count, measured, name, na
 from nnlab.display.verdicts import METRICS, MODELS, capital
 from nnlab.evaluation import explanation
 from nnlab.evaluation.study import AUC_OVERLAP, FEWEST_CASES, Study, Verdict
-from nnlab.lab.problem import Problem
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
+from nnlab.tables.problem import Problem
 
 MOST_PANELS, MOST_ROWS = 4, 12
 DIAGRAM_KEY = (

@@ -13,13 +13,13 @@ from nnlab.display.text import Blocks, Prose, count, listed, name, names, number
 from nnlab.estimators.classroom import LabNetwork, averaged, start_weights
 from nnlab.evaluation.study import Study
 from nnlab.lab import classes
-from nnlab.lab.problem import Problem
 from nnlab.lab.sections import DIAGRAM_KEY, MOST_ROWS, Reliance
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network, olden_products
 from nnlab.models.stack import Stack
 from nnlab.models.training import build_stack
+from nnlab.tables.problem import Problem
 
 LISTED_EVERY = 500
 CHECKED_WEIGHTS, CHECKED_ROWS = 100, 500

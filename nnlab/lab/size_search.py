@@ -11,8 +11,8 @@ from nnlab.display.figure import figure
 from nnlab.display.text import Blocks, listed, number, prose, table
 from nnlab.evaluation.tuning import one_standard_error, standard_errors
 from nnlab.lab.mortality import LabFit, baseline_error, nodes
-from nnlab.lab.problem import Problem
 from nnlab.models.examples import Array
+from nnlab.tables.problem import Problem
 
 # A fit is poor when its error is this many times the best restart's.
 POOR = 1.25

@@ -13,11 +13,11 @@ from nnlab.display.text import Blocks, count, listed, name, names, number, perce
 from nnlab.evaluation import metrics
 from nnlab.evaluation.splits import Split
 from nnlab.evaluation.study import Study, Verdict
-from nnlab.lab.problem import Problem
 from nnlab.models import logistic
 from nnlab.models.examples import Array, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.separation import Separation, find_separation
+from nnlab.tables.problem import Problem
 
 MOST_WEIGHTS = 16
 

@@ -90,6 +90,7 @@ class Examples:
     Y: Array  # (rows, outputs)
     is_classification: bool
     groups: Array  # Rows with the same number stay on one side of every split.
+    times: Array | None = None  # Each row's rank in time, counted from 0. Rows of one moment share it.
 
     @property
     def y(self) -> Array:
@@ -111,4 +112,5 @@ class Examples:
         return replace(self.sample(rows), rows=rows[weights > 0], row_weights=weights[weights > 0])
 
     def take(self, rows: Array) -> Self:
-        return replace(self, X=self.X[rows], Y=self.Y[rows], groups=self.groups[rows])
+        times = None if self.times is None else self.times[rows]
+        return replace(self, X=self.X[rows], Y=self.Y[rows], groups=self.groups[rows], times=times)

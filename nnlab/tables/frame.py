@@ -31,6 +31,11 @@ class Table:
     faults: dict[str, str]  # Why a column cannot be read. It only matters if the column is used.
     notes: list[str]
     units: dict[str, str] = field(default_factory=dict)  # Of the columns whose cells state one.
+    lines: Sequence[int] = ()  # Each row's line in its file, if it came from one.
+
+
+def load_table(path: Path) -> Table:
+    return Typist(read_sheet(path)).table()
 
 
 def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, sheet: str | None = None) -> Any:
@@ -58,7 +63,7 @@ class Typist:
                 columns[name] = self.numbers(position) if holds_numbers(cells) else labels(cells)
             except InputError as error:
                 columns[name], faults[name] = labels(cells), str(error)
-        return Table(pd.DataFrame(columns), faults, self.sheet.notes, self.units)
+        return Table(pd.DataFrame(columns), faults, self.sheet.notes, self.units, self.sheet.lines)
 
     @cached_property
     def file_marks(self) -> set[str]:

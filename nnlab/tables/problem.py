@@ -11,14 +11,14 @@ import pandas as pd
 from nnlab.display.text import count, escape, name, names, percent
 from nnlab.errors import InputError, quoted
 from nnlab.estimators.base import Estimator
-from nnlab.estimators.encoding import Encoder, Feature, spellings
 from nnlab.evaluation.splits import Split, leakproof_groups, sample_rows
 from nnlab.evaluation.study import RARE
-from nnlab.lab.columns import assign_roles
 from nnlab.models.examples import Array, Examples, Sample, Scaler
 from nnlab.names import as_text, find
 from nnlab.r import Random
+from nnlab.tables.encoding import Encoder, Feature, spellings
 from nnlab.tables.frame import Table
+from nnlab.tables.roles import assign_roles
 
 FEWEST_ROWS = 8
 # A sample of the rows for the checks is widened until it holds this many of the rarer class.

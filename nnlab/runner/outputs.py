@@ -8,7 +8,7 @@ from typing import Any
 from nnlab.catalogue import RESULTS_MIME
 from nnlab.errors import InputError
 from nnlab.files import digest, refuse_overwriting
-from nnlab.report.jobs import Job
+from nnlab.runner.jobs import Job
 
 # The page comes last, so that a new page never stands beside old results.
 SUFFIXES = (".model.json", ".json", ".ipynb", ".html")

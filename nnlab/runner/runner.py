@@ -11,9 +11,9 @@ from typing import Any
 from nnlab import catalogue
 from nnlab.errors import InputError, RunError
 from nnlab.files import folder_lock, publish
-from nnlab.report import outputs
-from nnlab.report.jobs import Job
-from nnlab.report.kernel import Kernels, Manager
+from nnlab.runner import outputs
+from nnlab.runner.jobs import Job
+from nnlab.runner.kernel import Kernels, Manager
 
 # Imports with cycles are not safe across threads, and one exporter serves all jobs.
 _TOOLS = threading.Lock()
@@ -58,7 +58,7 @@ def _run(job: Job, kernels: Kernels, bar: bool) -> Outcome:
             with _TOOLS:
                 import papermill  # noqa: F401
 
-                from nnlab.report.exporter import render
+                from nnlab.runner.exporter import render
             notebook = _execute(job, manager, bar)
         with _TOOLS:
             page, notes = render(notebook, path, job.hide_code)

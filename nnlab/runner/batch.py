@@ -12,8 +12,8 @@ from nnlab.errors import InputError, quoted
 from nnlab.files import csv_bytes, csv_text, digest, folder_lock, publish
 from nnlab.names import find, fold
 from nnlab.parameters import Declaration
-from nnlab.report import index, outputs
-from nnlab.report.jobs import Job, Options
+from nnlab.runner import index, outputs
+from nnlab.runner.jobs import Job, Options
 from nnlab.tables.grid import read_grid
 
 OWN_FILES = ("index.html", "summary.csv")

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 from nnlab.files import folder_lock, publish
-from nnlab.report import outputs
+from nnlab.runner import outputs
 
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).with_name("template")), autoescape=True)
 

@@ -14,8 +14,8 @@ from pygments.lexers.python import PythonLexer
 from traitlets import default
 
 from nnlab.errors import RunError
-from nnlab.report import outputs
-from nnlab.report.markup import Renderer
+from nnlab.runner import outputs
+from nnlab.runner.markup import Renderer
 
 TEMPLATE = Path(__file__).with_name("template")
 # What an output is shown as, in order of preference. A widget is dead without its kernel, so it is not shown.

@@ -16,23 +16,54 @@ CHECK_MIME = "application/vnd.nnlab.check+json"
 @dataclass(frozen=True)
 class Named:
     file: str
+    title: str  # Of a report on its last column.
+    features: str  # What they are, as the subject of a sentence.
+    target: str  # What the last column holds.
     origin: str
     sha256: str | None = None  # Only tables that are downloaded have one.
 
 
+SPAM = "Telling spam from real e-mail", "counts of words and characters", "spam from real e-mail"
+SPAMBASE = (
+    "Spambase, by Hopkins, Reeber, Forman and Suermondt (1999), UCI Machine Learning Repository, "
+    "doi:10.24432/C53G6X, CC BY 4.0. Each row is an e-mail. Most features give the percentage of its words or "
+    "characters that are a given one, and three measure its runs of capital letters. The real e-mails were one "
+    "researcher's, so his first name, George, and his employer, HP, speak against spam"
+)
 TABLES = {
-    "body": Named("body.csv", "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)"),
-    "spambase": Named("spambase.csv", "the UCI Spambase e-mails, collected by Hopkins, Reeber, Forman and Suermondt"),
+    "body": Named(
+        "body.csv",
+        "Telling women from men by body size",
+        "body measurements",
+        "women from men",
+        "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)",
+    ),
+    "spambase": Named("spambase.csv", *SPAM, SPAMBASE),
     "us_mortality": Named(
-        "us_mortality.csv", "the 2015 period life table for US men, from the Social Security Administration"
+        "us_mortality.csv",
+        "How the risk of death changes with age",
+        "age",
+        "the logarithm of a US man's yearly risk of death",
+        "the 2015 period life table for US men, from the Social Security Administration",
+    ),
+    "rings": Named(
+        "rings.csv",
+        "Telling an inner ring of points from an outer one",
+        "coordinates",
+        "the inner ring from the outer",
+        "made-up points on two noisy rings, which no straight line divides",
     ),
     "course_spam": Named(
         "spambaseshort.csv",
-        "the original lab's part of UCI Spambase, collected by Hopkins, Reeber, Forman and Suermondt",
+        *SPAM,
+        f"the original lab's part of {SPAMBASE}",
         "61aa77ea70cf1f904ae34f0125d8cc2054b7331ce83f187b277cfc3e181ae134",
     ),
     "course_mortality": Named(
         "mortality.csv",
+        "How the death rate of fruit flies changes with age",
+        "age",
+        "the logarithm of fruit flies' daily death rate",
         "the original lab's table of fruit-fly mortality",
         "409c02bc4bd31e5199e7fc5ccff8362e9d2229135ef5088118d1efc915926b14",
     ),
@@ -46,12 +77,13 @@ def folder(name: str) -> Path:
 
 
 def lab_notebook(lab: str) -> Path:
-    return folder("notebooks") / f"{LABS[lab]}.ipynb"
+    """Return a bundled notebook: one of the three labs, or `table`."""
+    return folder("notebooks") / f"{LABS.get(lab, lab)}.ipynb"
 
 
-def locate(data: str) -> Path:
-    """Return the file behind a table's name or a path. A course table is downloaded on first use."""
-    path = Path(data).expanduser()
+def locate(data: str, start: Path = Path()) -> Path:
+    """Return the file behind a table's name, or a path from `start`. A course table is downloaded on first use."""
+    path = start / Path(data).expanduser()
     if data not in TABLES:
         if path.is_file():
             return path

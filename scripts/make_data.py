@@ -27,7 +27,15 @@ def us_mortality() -> pd.DataFrame:
     return pd.DataFrame({"age": men["age"], "log_death_probability": np.log(men["prob"])})
 
 
+def rings() -> pd.DataFrame:
+    rng, is_outer = np.random.default_rng(0), np.arange(200) % 2
+    angle, radius = rng.uniform(0, 2 * np.pi, 200), rng.normal(1 + is_outer, 0.25)
+    points = pd.DataFrame({"across": radius * np.cos(angle), "up": radius * np.sin(angle)}).round(2)
+    return points.assign(ring=np.where(is_outer, "outer", "inner"))
+
+
 if __name__ == "__main__":
-    tables = {"body": body(), "us_mortality": us_mortality(), "spambase": rdata.read_rda(sys.argv[1])["spam"]}
+    spambase = rdata.read_rda(sys.argv[1])["spam"]
+    tables = {"body": body(), "us_mortality": us_mortality(), "rings": rings(), "spambase": spambase}
     for name, table in tables.items():
         table.to_csv(DATA / f"{name}.csv", index=False, float_format="%.10g", lineterminator="\n")

@@ -14,7 +14,7 @@ import nnlab
 from nnlab.display import plots, verdicts
 from nnlab.display.diagram import plot_network
 from nnlab.display.equations import network_equations
-from nnlab.display.figure import BLUE, RED, svg
+from nnlab.display.figure import BLUE, RED, pictures
 from nnlab.display.text import measured, number
 from nnlab.evaluation.study import Verdict
 from nnlab.lab.sex import gradient_gap
@@ -40,7 +40,7 @@ def test_rounding(value, text):
 
 
 def test_a_tables_own_values_gain_no_zeros():
-    assert [measured(value) for value in (1, 8.1, 1000, 0, 1.5e10)] == ["1", "8.1", "1,000", "0", "1.500e10"]
+    assert [measured(value) for value in (1, 8.1, 1000, 0, 1.5e10)] == ["1", "8.1", "1000", "0", "15,000,000,000"]
 
 
 def test_a_verdict_gives_size_direction_and_interval():
@@ -71,7 +71,7 @@ def test_a_plot_draws_its_data_and_leaves_the_users_style_alone():
     before = dict(mpl.rcParams)
     ax = plots.plot_progress({"loss": [3, 2, 1]}, "Epoch", "身長")
     assert_array_equal(ax.lines[0].get_xydata(), [[1, 3], [2, 2], [3, 1]])
-    assert "身長" in svg(ax)[0] and dict(mpl.rcParams) == before
+    assert "身長" in pictures(ax.figure)[0]["image/svg+xml"] and dict(mpl.rcParams) == before
 
 
 def test_the_reports_gradient_check_can_fail(monkeypatch):

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnlab.display.figure import BLUE, DASHES, GREY, INK, MODEL_COLOURS, RED, legend, panel, styled, wrapped
+from nnlab.display.figure import BLUE, DASHES, GREY, INK, RED, colours, legend, panel, styled, wrapped
 from nnlab.display.plots import logarithmic
 from nnlab.models.examples import Array
 
@@ -23,16 +23,8 @@ def plot_paired(
     positions = np.arange(len(scores))
     broken = np.vstack([table, np.full(table.shape[1], np.nan)]).T.ravel()  # One path is quicker than many.
     ax.plot(np.tile([*positions, np.nan], table.shape[1]), broken, color="#CCCCCC", linewidth=0.5)
-    for position, (model, interval) in enumerate(means.items()):
-        colour = MODEL_COLOURS.get(model, GREY)
-        ax.plot(
-            np.full(table.shape[1], position),
-            table[position],
-            "o",
-            color=colour,
-            alpha=0.5,
-            markeredgewidth=0,
-        )
+    for position, (interval, colour) in enumerate(zip(means.values(), colours(means), strict=True)):
+        ax.plot(np.full(table.shape[1], position), table[position], "o", color=colour, alpha=0.5, markeredgewidth=0)
         _mark_mean(ax, position, interval)
     ax.set_xticks(positions, list(scores))
     description = f"{ylabel} of {', '.join(scores)} on each split, with means and intervals"
@@ -95,7 +87,7 @@ def plot_sizes(
     ax, positions = panel(ax, height=2.2), np.arange(len(sizes))
     ax.vlines(positions, held_out - errors, held_out + errors, color=RED, linewidth=1.2)
     lines = [*ax.plot(positions, held_out, "o-", color=RED), *ax.plot(positions, training, "s--", color=BLUE)]
-    ax.axhline((held_out + errors)[held_out.argmin()], color=GREY, linestyle=":", linewidth=1.2)
+    ax.axhline((held_out + errors)[np.nanargmin(held_out)], color=GREY, linestyle=":", linewidth=1.2)
     ax.set_xticks(positions, map(str, sizes))
     legend(ax, lines, ["held out", "training"])
     description = "Training and cross-validated error by number of hidden nodes"
@@ -115,11 +107,11 @@ def plot_rates(
 ) -> Axes:
     """One curve a model in the unit square, over its diagonal: ROC or calibration."""
     ax = panel(ax, height=2.4)
-    top = min(1.0, 1.1 * max(np.max(curve) for curve in curves.values())) or 1.0
+    top = min(1.0, 1.1 * max(np.nanmax(curve, initial=0) for curve in curves.values())) or 1.0
     ax.plot([0, top], [0, top], color=GREY, linewidth=0.8)
     lines = [
-        ax.plot(*curve, color=MODEL_COLOURS.get(model, GREY), linestyle=dash, marker=marker, linewidth=1.4)[0]
-        for (model, curve), dash in zip(curves.items(), cycle(DASHES))
+        ax.plot(*curve, color=colour, linestyle=dash, marker=marker, linewidth=1.4)[0]
+        for curve, colour, dash in zip(curves.values(), colours(curves), cycle(DASHES))
     ]
     legend(ax, lines, list(curves))
     ax.set(xlabel=xlabel, ylabel=ylabel, label=f"{ylabel} against {xlabel.lower()} for {', '.join(curves)}")

@@ -4,11 +4,13 @@ import base64
 import html
 import io
 import re
+import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, wraps
+from itertools import cycle
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -18,19 +20,20 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import Formatter, MaxNLocator
 
-from nnlab.display.text import plain_text
+from nnlab.display.text import numbers, plain_text
 from nnlab.models.examples import Array
 
 BLUE, RED, GREEN, PINK, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999999", "#222222"
-CLASS_COLOURS, CLASS_MARKERS = (BLUE, RED), ("o", "^")
+COLOURS = (BLUE, RED, GREEN, PINK, "#E69F00", "#56B4E9", "#6B4C9A", "#555555")
+MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 MODEL_COLOURS = {"ridge": GREEN, "mlp": BLUE, "lab_mlp": RED, "perceptron": RED, "logistic": PINK}
-HALF, WIDE = 2.65, 4.3  # Inches, for the plotting area alone.
+MODEL_COLOURS |= {"mean": GREY, "majority": GREY}
+HALF, WIDE = 2.65, 3.6  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
 PIXELS_PER_INCH = 100
 MOST_POINTS = 500
-WIDEST_HALF = 420  # Pixels. A panel up to this wide shrinks to stand beside another.
 WORD_BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z][a-z])")
 POINTS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
@@ -61,14 +64,38 @@ def styled(plot: Callable[P, Axes]) -> Callable[P, Axes]:
     return wrapper
 
 
+class Panel(Figure):
+    """A figure of ours, which is drawn in our style. A student's own keeps theirs."""
+
+
+class PlainTicks(Formatter):
+    """Labels that each say their whole value, so that no offset such as 1e7 is needed."""
+
+    def format_ticks(self, values: list[float]) -> list[str]:
+        largest = max(map(abs, values), default=0)
+        if 1e5 <= largest < 1e15:
+            thousands = int(np.log10(largest) // 3)
+            texts = numbers([value / 1000**thousands for value in values], 8)
+            return [text + " kMBT"[thousands] if value else "0" for text, value in zip(texts, values, strict=True)]
+        return [re.sub(r"\.?0+e", "e", text) for text in numbers(values, 8)]
+
+
 def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
     """Return `ax`, or new axes. Labels fall outside the figure, and saving widens it to fit them."""
     if ax is None:
-        ax = Figure((width, height), dpi=72).add_axes((0, 0, 1, 1))
+        ax = Panel((width, height), dpi=72).add_axes((0, 0, 1, 1))
         FigureCanvasSVG(ax.figure)  # type: ignore[arg-type]
         for axis in ax.xaxis, ax.yaxis:
             axis.set_major_locator(MaxNLocator(6 if axis is ax.yaxis else 5, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(PlainTicks())
     return ax
+
+
+def colours(models: Iterable[str]) -> list[str]:
+    """A known model keeps its colour from figure to figure. Any other takes one that is free."""
+    known = [MODEL_COLOURS.get(model) for model in models]
+    free = cycle([colour for colour in COLOURS if colour not in known])
+    return [colour or next(free) for colour in known]
 
 
 def wrapped(label: object, width: int = 34) -> str:
@@ -111,15 +138,16 @@ def thinning_note(rows: int) -> str:
     return f" The points are a random {MOST_POINTS} of the {rows:,} rows." if rows > MOST_POINTS else ""
 
 
-def svg(ax: Axes) -> tuple[str, int]:
-    """Draw once. Return the SVG, and its width in pixels."""
-    drawing, buffer = ax.get_figure(root=True), io.StringIO()
-    assert drawing is not None
-    with _styling():
-        box = drawing.get_tightbbox().padded(0.05)
-        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        drawing.savefig(buffer, format="svg", bbox_inches=box, dpi=144, metadata=unsigned)
-    markup = buffer.getvalue()
+def description(drawing: Figure) -> str:
+    """A plot function leaves its description as the label of its axes. Other axes are known by their titles."""
+    texts = [
+        ax.get_label() or ", ".join(filter(None, [ax.get_title(), ax.get_ylabel(), ax.get_xlabel()]))
+        for ax in drawing.axes
+    ]
+    return "; ".join(filter(None, map(str, texts))) or "A plot made by this notebook"
+
+
+def _compact(markup: str) -> str:
     markup = markup[markup.index("<svg") :].replace("'DejaVu Sans', sans-serif", FONTS)
     # Hundredths of a point are enough, and make the file a third smaller.
     markup = re.sub(
@@ -128,34 +156,77 @@ def svg(ax: Axes) -> tuple[str, int]:
         re.sub(r">\s+<", "><", markup),
     )
     # The points of a scatter plot need their style only once.
-    markup = POINTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", markup)
-    return markup, round(box.width * PIXELS_PER_INCH)
+    return POINTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", markup)
 
 
-def image(ax: Axes) -> str:
-    """Return an <img>. A plot function leaves its description as the label of its axes."""
-    markup, width = svg(ax)
-    data = base64.b64encode(markup.encode()).decode()
-    size = f'width="{width}"' + ' class="half"' * (width <= WIDEST_HALF)
-    return f'<img alt="{html.escape(str(ax.get_label()))}" {size} src="data:image/svg+xml;base64,{data}">'
+def pictures(drawing: Figure, *, png: bool = False) -> tuple[dict[str, str], dict[str, Any]]:
+    """Return a drawing by MIME type, and its alt text and width in pixels."""
+    vector, raster = io.StringIO(), io.BytesIO()
+    with _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"}):
+        box = drawing.get_tightbbox().padded(0.05)
+        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        drawing.savefig(vector, format="svg", bbox_inches=box, dpi=144, metadata=unsigned)
+        data = {"image/svg+xml": _compact(vector.getvalue())}
+        if png:
+            drawing.savefig(raster, format="png", bbox_inches=box, dpi=PIXELS_PER_INCH)
+            data["image/png"] = base64.b64encode(raster.getvalue()).decode()
+    return data, {"alt": description(drawing), "width": round(box.width * PIXELS_PER_INCH)}
+
+
+def _drawing(part: Axes | Figure) -> Figure:
+    drawing = part.get_figure(root=True)
+    assert drawing is not None
+    return drawing
+
+
+def image(part: Axes | Figure) -> str:
+    """Return an <img>."""
+    data, about = pictures(_drawing(part))
+    source = "data:image/svg+xml;base64," + base64.b64encode(data["image/svg+xml"].encode()).decode()
+    return f'<img alt="{html.escape(about["alt"])}" width="{about["width"]}" src="{source}">'
 
 
 @dataclass(frozen=True, repr=False)
 class Captioned:
-    panels: Sequence[Axes]
+    """Shows as an image output for each panel, then a caption, which tells the page how many to join."""
+
+    panels: Sequence[Figure]
     point: str
     reading: str
     key: bool
 
+    @property
+    def caption(self) -> str:
+        return f'<div class="caption"><strong>{self.point}</strong> {self.reading}</div>'
+
+    def html(self) -> str:
+        """The whole figure as one piece of HTML, for a widget."""
+        return f'<div class="panels">{"".join(map(image, self.panels))}</div>{self.caption}'
+
     def _repr_html_(self) -> tuple[str, dict[str, bool]]:
-        images = "".join(map(image, self.panels))
-        caption = f"<figcaption><strong>{self.point}</strong> {self.reading}</figcaption>"
-        return f'<figure><div class="panels">{images}</div>{caption}</figure>', {"key": self.key}
+        return self.html(), {}
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        for drawing in self.panels:
+            # JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it.
+            data, about = pictures(drawing, png=True)
+            display(data | {"text/plain": about["alt"]}, metadata=dict.fromkeys(data, about), raw=True)
+        about = {"nnlab": {"panels": len(self.panels), "key": self.key}}
+        display({"text/html": self.caption, "text/plain": repr(self)}, metadata=about, raw=True)
 
     def __repr__(self) -> str:
         return f"Figure: {plain_text(self.point)}"
 
 
-def figure(*panels: Axes, point: str, reading: str = "", key: bool = False) -> Captioned:
-    """Caption panels: first the point, then how to read them, both as HTML. The index shows the `key` figure."""
-    return Captioned(panels, point, reading, key)
+def figure(*panels: Axes | Figure, point: str, reading: str = "", key: bool = False) -> Captioned:
+    """Caption panels: first the point, then how to read them, both as HTML. The index shows the `key` figure.
+
+    A panel is what a plot function returned, or any axes or figure of matplotlib's.
+    """
+    drawings = list(dict.fromkeys(map(_drawing, panels)))
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        for drawing in drawings:
+            pyplot.close(drawing)  # Or the notebook shows it a second time, at the end of the cell.
+    return Captioned(drawings, point, reading, key)

@@ -6,30 +6,42 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
 from nnlab.display import figure as look
 from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, styled, thinned, wrapped
-from nnlab.display.text import number
+from nnlab.display.text import listed, number
 from nnlab.models.examples import Array
 
-LEANING = LinearSegmentedColormap.from_list("leaning", ["#B5D6EA", "white", "#F5CDB0"])
 LONGEST_LINE = 500
+MOST_LEVELS = 12
 
 
 def _lines(ax: Axes, curves: Mapping[str, tuple[Array, Array]]) -> list[Line2D]:
     """Draw each curve in its own dash. A model keeps its colour from figure to figure."""
     return [
-        ax.plot(*curve, linestyle=dash, color=look.MODEL_COLOURS.get(title))[0]
-        for (title, curve), dash in zip(curves.items(), cycle(look.DASHES))
+        ax.plot(*curve, linestyle=dash, color=colour)[0]
+        for curve, colour, dash in zip(curves.values(), look.colours(curves), cycle(look.DASHES))
     ]
+
+
+def _merged(y: Array, classes: Sequence[str]) -> tuple[Array, list[str]]:
+    """Give each class a colour's number, and each colour a name. If colours run out, the rarest share the last."""
+    most = len(look.COLOURS)
+    if len(classes) <= most:
+        return np.arange(len(classes)), list(classes)
+    kept = np.sort(np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")[: most - 1])
+    codes = np.full(len(classes), most - 1)
+    codes[kept] = range(most - 1)
+    return codes, [*(classes[at] for at in kept), f"{len(classes) - len(kept)} other classes"]
 
 
 def logarithmic(ax: Axes, values: Array) -> None:
     """Use a logarithmic y axis where the values span more than a factor of 30."""
-    if values.min() > 0 and values.max() > 30 * values.min():
+    values = values[np.isfinite(values)]
+    if len(values) and values.min() > 0 and values.max() > 30 * values.min():
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 1)))
         ax.yaxis.set_minor_locator(NullLocator())
@@ -37,25 +49,56 @@ def logarithmic(ax: Axes, values: Array) -> None:
 
 @styled
 def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], ax: Axes | None = None) -> Axes:
-    """Histograms of one column, a class each. The outermost bars take in the most extreme 1%."""
-    ax = panel(ax, height=1.35)
+    """Histograms of one column, for each class number in `y`. The outermost bars take in the most extreme 1%."""
+    ax, known = panel(ax, height=1.35), np.isfinite(values)
+    codes, labels = _merged(y.astype(int), classes)
+    values, y = values[known], codes[y[known].astype(int)]
     low, high = np.quantile(values, [0.005, 0.995])
     low, high = (values.min(), values.max()) if low == high else (low, high)
     edges = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 6, 20)), (low, high))
-    shares = np.array(
-        [np.histogram(values[y == label].clip(low, high), edges)[0] / np.sum(y == label) for label in (0, 1)]
-    )
     outlines = []
-    for share, colour, dash in zip(shares, look.CLASS_COLOURS, look.DASHES, strict=False):
-        ax.stairs(share, edges, fill=True, color=colour, alpha=0.15)
-        outlines.append(ax.stairs(share, edges, color=colour, linestyle=dash, linewidth=1.4))
+    for code, colour, dash in zip(range(len(labels)), look.COLOURS, cycle(look.DASHES)):
+        share = np.histogram(values[y == code].clip(low, high), edges)[0] / max(np.sum(y == code), 1)
+        steps = np.repeat(edges, 2), np.pad(np.repeat(share, 2), 1)
+        ax.fill_between(*steps, color=colour, alpha=0.3 / len(labels), linewidth=0)
+        outlines += ax.plot(*steps, color=colour, linestyle=dash, linewidth=1.4)
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    ax.set(
-        xlabel=wrapped(column),
-        ylabel="Share of class",
-        label=f"Histograms of {column} for {' and '.join(classes)}",
-    )
-    legend(ax, outlines, classes)
+    description = f"Histograms of {column} for {listed(labels)}"
+    ax.set(xlabel=wrapped(column), ylabel="Share of class", ylim=(0, None), label=description)
+    legend(ax, outlines, labels)
+    return ax
+
+
+@styled
+def plot_levels(
+    levels: Sequence[str], values_by_level: Sequence[Array], xlabel: str, ylabel: str, ax: Axes | None = None
+) -> Axes:
+    """A number (`ylabel`) at each level of a text column (`xlabel`): points and their mean, for the first 12 levels.
+
+    The levels run down the side, where long names can be read. A level may hold one value, such as a prediction.
+    """
+    levels = levels[:MOST_LEVELS]
+    ax, means, rng = _rows(ax, levels, 2.3), [], np.random.default_rng(0)
+    for position, values in enumerate(map(np.atleast_1d, values_by_level[:MOST_LEVELS])):
+        values = values[np.isfinite(values)]
+        shown = rng.permutation(values)[: look.MOST_POINTS]
+        ax.plot(shown, position + rng.uniform(-0.25, 0.25, len(shown)), "o", color=BLUE, alpha=0.4, markeredgewidth=0)
+        means.append(values.mean() if len(values) else np.nan)
+    marks = ax.plot(means, range(len(means)), "D", color=INK, markersize=6, markeredgecolor="white")
+    legend(ax, marks, ["mean"])
+    summary = ", ".join(f"{level} {number(mean)}" for level, mean in zip(levels, means, strict=True))
+    ax.set(xlabel=wrapped(ylabel), ylabel=wrapped(xlabel, 22), label=f"Mean {ylabel} by {xlabel}: {summary}")
+    return ax
+
+
+def _rows(ax: Axes | None, labels: Sequence[str], width: float) -> Axes:
+    """Axes with a named row for each label, from the top down."""
+    texts = [wrapped(label, 20) for label in labels]
+    ax = panel(ax, width, 0.3 + len(texts) * (0.11 + 0.14 * max(text.count("\n") + 1 for text in texts)))
+    ax.tick_params(axis="y", length=0)
+    ax.set_yticks(range(len(texts)), texts)
+    ax.set_ylim(len(texts) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
     return ax
 
 
@@ -72,9 +115,10 @@ def plot_points(
     ax: Axes | None = None,
 ) -> Axes:
     """A scatter plot, with named curves or a reference line through the origin."""
-    ax, shown = panel(ax, width, 2.0 if width == HALF else 2.5), thinned(len(x))
+    known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
+    ax, shown = panel(ax, width, 2.0 if width == HALF else 2.3), known[thinned(len(known))]
     ax.plot(x[shown], y[shown], "o", color="#666666" if curves else BLUE, alpha=0.5, markeredgewidth=0)
-    if slope is not None:
+    if slope is not None and len(shown):
         ends = np.array([x[shown].min(), x[shown].max()])
         ax.plot(ends, slope * ends, color=GREY, linewidth=1, zorder=0)
     if curves:
@@ -151,22 +195,28 @@ def plot_bars(
     xlabel: str,
     *,
     errors: Array | None = None,
-    width: float = 3.4,
+    width: float = 2.5,
     ax: Axes | None = None,
 ) -> Axes:
-    """Horizontal bars from zero, coloured by sign."""
-    texts = [wrapped(label, 24) for label in labels]
-    ax = panel(ax, width, 0.2 + len(texts) * (0.1 + 0.14 * max(text.count("\n") + 1 for text in texts)))
-    positions = np.arange(len(texts))
-    colours = [BLUE if value >= 0 else RED for value in values]
-    ax.barh(positions, values, 0.65, xerr=errors, color=colours, error_kw={"ecolor": INK, "elinewidth": 1})
+    """Horizontal bars from zero, coloured by sign. `errors` is ± for each bar, or (2, bars): below and above it."""
+    ax, positions = _rows(ax, labels, width), np.arange(len(labels))
+    ax.barh(positions, values, 0.65, color=[BLUE if value >= 0 else RED for value in values])
+    if errors is not None:
+        below, above = np.broadcast_to(errors, (2, len(labels)))
+        ax.hlines(positions, values - below, values + above, color=INK, linewidth=1)
     ax.axvline(0, color=GREY, linewidth=0.8)
-    ax.set_yticks(positions, texts)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
     summary = ", ".join(f"{label} {number(value, 2)}" for label, value in zip(labels, values, strict=True))
-    ax.set(xlabel=wrapped(xlabel, 44), ylim=(len(texts) - 0.4, -0.6), label=f"Bar chart of {xlabel}: {summary}")
+    ax.set(xlabel=wrapped(xlabel), label=f"Bar chart of {xlabel}: {summary}")
     return ax
+
+
+def _margins(surface: Array, classes: int) -> Array:
+    """By how much each class leads the best of the others, as (classes, rows, columns)."""
+    if surface.ndim == 2:
+        surface = np.dstack([1 - surface, surface]) if classes == 2 else np.eye(classes)[surface.astype(int)]
+    second, first = np.sort(surface, axis=-1)[..., -2:].transpose(2, 0, 1)
+    shares = surface.transpose(2, 0, 1)
+    return np.asarray(shares - np.where(shares == first, second, first))
 
 
 @styled
@@ -179,19 +229,28 @@ def plot_boundary(
     classes: Sequence[str],
     ax: Axes | None = None,
 ) -> Axes:
-    """Two columns by class, under the line p = ½ of each surface. The last surface also shades the plot."""
+    """Two columns by class, under the boundaries of up to three surfaces. The last surface also shades the plot.
+
+    At each point of the grid, a surface holds each class's probability along a last axis; or, with no such axis,
+    the probability of the second of two classes, or the number of the predicted class among more.
+    """
     ax, shown = panel(ax, height=2.4), thinned(len(y))
+    codes, labels = _merged(y.astype(int), classes)
     extent = (grid[0][0], grid[0][-1], grid[1][0], grid[1][-1])
-    last = list(surfaces.values())[-1]
-    ax.imshow(last, LEANING, vmin=0, vmax=1, extent=extent, origin="lower", aspect="auto", interpolation="none")
+    margins = {title: _margins(surface, len(classes)) for title, surface in surfaces.items()}
+    last = list(margins.values())[-1]
+    shade = to_rgba_array(look.COLOURS)[codes[last.argmax(axis=0)]]
+    shade[..., 3] = 0.26 * last.max(axis=0).clip(0, 1)
+    ax.imshow(shade, extent=extent, origin="lower", aspect="auto", interpolation="none")
     handles: list[Any] = []
-    for label, (colour, marker) in enumerate(zip(look.CLASS_COLOURS, look.CLASS_MARKERS, strict=True)):
-        own = points[shown][y[shown] == label]
+    for code, (colour, marker) in enumerate(zip(look.COLOURS[: len(labels)], look.MARKERS, strict=False)):
+        own = points[shown][codes[y[shown].astype(int)] == code]
         handles += ax.plot(*own.T, marker, color=colour, alpha=0.6, markeredgewidth=0)
-    labels = list(classes)
-    for (title, surface), dash in zip(surfaces.items(), (":", "--", "-")[-len(surfaces) :], strict=True):
-        if surface.min() < 0.5 < surface.max():
-            ax.contour(*grid, surface, [0.5], colors=INK, linestyles=[dash], linewidths=1.3)
+    for (title, leads), dash in zip(margins.items(), (":", "--", "-")[-len(margins) :], strict=True):
+        crossing = [lead for lead in leads if lead.min() < 0 < lead.max()]
+        for lead in crossing[1:]:  # The first class's edge is made of the others'.
+            ax.contour(*grid, lead, [0], colors=INK, linestyles=[dash], linewidths=1.3)
+        if crossing:
             handles += ax.plot([], [], color=INK, linestyle=dash, linewidth=1.3)
             labels.append(title)
     legend(ax, handles, labels, 2)

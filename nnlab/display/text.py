@@ -4,9 +4,9 @@ import inspect
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from markupsafe import Markup
@@ -43,18 +43,34 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     """Round to significant digits, but never into the whole part of an ordinary number."""
     if not math.isfinite(value):
         return "–"
-    sign, size = MINUS if value < 0 else "+" * (signed and value > 0), abs(value)
+    sign, size = MINUS if value < 0 else "+" if signed else "", abs(value)
     if size == 0:
         return "0"
     mantissa, _, exponent = f"{size:.{digits - 1}e}".partition("e")
-    if -5 < int(exponent) < 7:
+    if -5 < int(exponent) < 13:
         return f"{sign}{size:,.{max(digits - 1 - int(exponent), 0)}f}"
     return f"{sign}{mantissa}e{int(exponent)}".replace("-", MINUS)
 
 
+def numbers(values: Sequence[float], digits: int = 4) -> list[str]:
+    """Write values in one format: the largest to `digits` significant digits, and the smallest to two or more."""
+    sizes = [abs(value) for value in values if math.isfinite(value)]
+    largest = max(sizes, default=0) or 1
+    smallest = min((size for size in sizes if size > 1e-14 * largest), default=1)  # The rest are rounding errors.
+    decimals = max(digits - 1 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(smallest)), 0)
+    while decimals and all(round(size, decimals) == round(size, decimals - 1) for size in sizes):
+        decimals -= 1
+    if decimals > 7 or largest >= 10 ** (13 - decimals):
+        form = f".{digits - 1}e"
+    else:
+        form = f"z,.{decimals}f" if largest >= 10_000 else f"z.{decimals}f"  # A year takes no comma.
+    texts = [format(float(value), form) if math.isfinite(value) else "–" for value in values]
+    return [re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", MINUS) for text in texts]
+
+
 def measured(value: float) -> str:
     """Write a value from the table itself, with no more decimals than it has."""
-    return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", number(value, 4))
+    return numbers([value])[0]
 
 
 def percent(share: float) -> str:
@@ -115,21 +131,27 @@ def source(*functions: Callable[..., Any]) -> Prose:
     return Prose(f"```python\n{code}```", is_source=True)
 
 
+def _cells(values: Iterable[Any]) -> list[str]:
+    """Write a column: its numbers in one format, and everything else as it is."""
+    cells = ["–" if value is None else value for value in values]
+    places = [at for at, value in enumerate(cells) if isinstance(value, Real) and not isinstance(value, bool)]
+    for at, text in zip(places, numbers([cells[at] for at in places]), strict=True):
+        cells[at] = text
+    return list(map(escape, cells))
+
+
 def table(columns: Mapping[str, Iterable[Any]], caption: str | None = None, *, words: Iterable[str] = ()) -> Html:
-    """Lay out columns, escaping every cell. The first column heads the rows; it and `words` align left."""
+    """Lay out columns, escaping every cell. The first column heads the rows; it and `words` align left.
+
+    The page numbers each table that has a caption.
+    """
     left = {next(iter(columns)), *words}
-
-    def cell(tag: str, heading: str, value: Any, scope: str = "") -> str:
-        if isinstance(value, Real) and not isinstance(value, bool):
-            value = f"{int(value):,}" if isinstance(value, Integral) else number(float(value), 4)
-        attributes = ' class="number"' * (heading not in left) + f' scope="{scope}"' * bool(scope)
-        return f"<{tag}{attributes}>{escape(value)}</{tag}>"
-
-    head = "".join(cell("th", heading, heading, "col") for heading in columns)
+    aligns = ["" if heading in left else ' class="number"' for heading in columns]
+    head = "".join(f'<th{align} scope="col">{escape(text)}</th>' for align, text in zip(aligns, columns, strict=True))
     body = ""
-    for row in zip(*columns.values(), strict=True):
-        first, *others = zip(columns, row, strict=True)
-        body += "<tr>" + cell("th", *first, "row") + "".join(cell("td", *pair) for pair in others) + "</tr>"
+    for first, *others in zip(*map(_cells, columns.values()), strict=True):
+        cells = "".join(f"<td{align}>{text}</td>" for align, text in zip(aligns[1:], others, strict=True))
+        body += f'<tr><th scope="row">{first}</th>{cells}</tr>'
     title = f"<caption>{escape(caption)}</caption>" if caption else ""
     return Html(
         '<div class="table tex2jax_ignore mathjax_ignore" tabindex="0">'

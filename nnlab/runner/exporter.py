@@ -67,7 +67,7 @@ class ReportExporter(TemplateExporter):
     def _preprocess(self, nb: Any, resources: Any) -> Any:
         results = outputs.payload(nb).get("results", {})
         failed = any(output.output_type == "error" for output in outputs.each_output(nb))
-        if failed or (nb.metadata.get("nnlab", {}).get("lab") and not results):
+        if not resources.get("unfinished") and (failed or (nb.metadata.get("nnlab", {}).get("lab") and not results)):
             raise RunError("The notebook has not run to its end, so there is no report to render.")
         # The base class copies the resources, which the renderer would not survive, so it joins afterwards.
         nb, resources = super()._preprocess(nb, resources)  # type: ignore[no-untyped-call]
@@ -95,8 +95,8 @@ def _shared_exporter(hide_code: bool) -> ReportExporter:
     return ReportExporter(exclude_input=hide_code, log=silent)  # type: ignore[no-untyped-call]
 
 
-def render(notebook: Any, source: Path, hide_code: bool) -> tuple[str, list[str]]:
+def render(notebook: Any, source: Path, hide_code: bool, unfinished: bool = False) -> tuple[str, list[str]]:
     """Return the page, and notes on what could not be shown. Images are looked for beside `source`."""
-    resources = {"metadata": {"name": source.stem, "path": str(source.parent)}}
+    resources = {"metadata": {"name": source.stem, "path": str(source.parent)}, "unfinished": unfinished}
     page, resources = _shared_exporter(hide_code).from_notebook_node(notebook, resources)
     return page, resources["page"]["renderer"].notes

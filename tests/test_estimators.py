@@ -6,17 +6,16 @@ from scipy import sparse
 from scipy.optimize import least_squares, linprog
 from sklearn import datasets, linear_model
 from sklearn.base import clone, is_classifier
-from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from support import bundled, standardised
 
 from nnlab import ConvergenceWarning, InputError, LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
-from nnlab.estimators.linear import Ridge
-from nnlab.models import logistic
+from nnlab.estimators.linear import Majority, Ridge
 from nnlab.models.examples import with_ones
 from nnlab.models.restarts import averaged
+from nnlab.models.ridge import RidgePath
 from nnlab.r import neuralnet
 
 pytestmark = pytest.mark.filterwarnings("ignore::nnlab.errors.ConvergenceWarning")
@@ -263,10 +262,21 @@ def test_left_out_losses_agree_with_refitting_without_each_row():
     X = rng.normal(size=(150, 3))
     y, Z = X[:, 0] + rng.normal(size=150), with_ones(X)
     predicted = cross_val_predict(linear_model.Ridge(2), X, y, cv=LeaveOneOut())
-    assert logistic.least_squares_left_out(Z, y, 2) == pytest.approx(np.square(predicted - y).sum())
-    chances = cross_val_predict(linear_model.LogisticRegression(), X, y > 0, cv=LeaveOneOut(), method="predict_proba")
-    # One Newton step is an approximation. Leaving nothing out would be 5% lower.
-    assert logistic.logistic_left_out(Z, 1.0 * (y > 0), 1) == pytest.approx(150 * log_loss(y > 0, chances), rel=2e-3)
+    assert RidgePath(Z, y).left_out(np.array([2.0]))[0] == pytest.approx(np.square(predicted - y).sum())
+
+
+@pytest.mark.parametrize(("rows", "columns", "tolerance"), [(150, 4, 1e-6), (60, 200, 2e-3)])
+def test_three_classes_agree_with_scikit_learn(rows, columns, tolerance):
+    rng = np.random.default_rng(0)
+    X = standardised(pd.DataFrame(rng.normal(size=(rows, columns)))).to_numpy()
+    y = (X[:, :3] + rng.gumbel(size=(rows, 3))).argmax(axis=1)
+    theirs = linear_model.LogisticRegression(C=1 / 3, tol=1e-12, max_iter=10**4).fit(X, y)
+    ours = LogisticRegression(penalty=3).fit(X, y)
+    assert_allclose(ours.coef_, theirs.coef_, atol=tolerance)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=tolerance)
+    assert ours.summary().shape == (1 + columns, 3)
+    assert_allclose(Majority().fit(X, y).predict_proba(X[:1])[0], np.bincount(y) / rows)
+    assert_allclose(Ridge(3).fit(X, y).predict(X), linear_model.Ridge(3).fit(X, y).predict(X))
 
 
 def test_genotypes_keep_their_case_beside_other_labels():

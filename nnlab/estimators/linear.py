@@ -1,6 +1,6 @@
 """Linear models, and the baselines that ignore their inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import erfc
 from typing import Any
@@ -10,59 +10,88 @@ import pandas as pd
 
 from nnlab import rules
 from nnlab.errors import quoted
-from nnlab.estimators.base import Classifier, ProbabilityClassifier, Regressor
+from nnlab.estimators.base import Classifier, Estimator, ProbabilityClassifier, Regressor
+from nnlab.evaluation import tuning
 from nnlab.models import logistic, perceptron
+from nnlab.models.coefficients import unpenalised_intervals
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
+from nnlab.models.restarts import Recipe, best_fits
+from nnlab.models.ridge import RidgePath
 from nnlab.models.separation import Separation, find_separation
 from nnlab.tables.encoding import Encoder
 
-
-def penalty_for(setting: float | str, left_out: Callable[[Array, Array, float], float], Z: Array, y: Array) -> float:
-    if setting == "auto":
-        return logistic.best_penalty(left_out, Z, y)
-    return float(rules.NON_NEGATIVE.check("penalty", setting))
+LINEAR = Recipe(hidden=(), restarts=1)
+# Newton's method costs weights² a row. Beyond this many, L-BFGS solves a penalised problem far sooner.
+NEWTON_WEIGHTS = 150
 
 
-def bias_only(sample: Sample, bias: float, output: str) -> Fit:
-    return Fit.linear(sample, np.append(bias, np.zeros(sample.X.shape[1])), output)
+def constant(examples: Examples, sample: Sample, biases: Array) -> Fit:
+    weights = np.column_stack([biases, np.zeros((len(biases), examples.X.shape[1]))])
+    return Fit(LINEAR.network(examples), weights.ravel(), sample.scale_x, sample.scale_y)
 
 
 @dataclass(eq=False)
 class Mean(Regressor):
     """Always answers the mean of the training rows."""
 
+    description = "a constant"
+    is_constant = True
+
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
-        return [bias_only(examples.sample(rows), 0.0, "linear") for rows in trainings]
+        return [constant(examples, examples.sample(rows), np.zeros(1)) for rows in trainings]
 
 
 @dataclass(eq=False)
 class Majority(ProbabilityClassifier):
-    """Always answers the commoner class of the training rows."""
+    """Always answers the commonest class of the training rows, with the classes' shares as probabilities."""
+
+    description = "a constant"
+    is_constant = True
+    many_classes = True
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
-        blind = Sample.unscaled(examples.X, examples.Y)
-        shares = np.clip([examples.y[rows].mean() for rows in trainings], 1e-12, 1 - 1e-12)
-        return [bias_only(blind, np.log(share / (1 - share)), "logistic") for share in shares]
+        shares = np.clip([examples.Y[rows].mean(axis=0) for rows in trainings], 1e-12, 1 - 1e-12)
+        biases = np.log(shares / (1 - shares) if shares.shape[1] == 1 else shares)
+        return [constant(examples, Sample.unscaled(examples.X, examples.Y), own) for own in biases]
 
 
 @dataclass(eq=False)
 class Ridge(Regressor):
-    """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs. "auto" chooses it by leave-one-out."""
+    """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs. "auto" cross-validates it."""
 
     penalty: float | str = "auto"
+    description = "a penalised linear model"
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         fits = []
-        for sample in map(examples.sample, trainings):
-            Z, y = sample.inputs(), sample.targets()[0]
-            penalty = penalty_for(self.penalty, logistic.least_squares_left_out, Z, y)
-            fits.append(replace(Fit.linear(sample, logistic.least_squares(Z, y, penalty), "linear"), decay=penalty))
+        for rows in trainings:
+            sample = examples.sample(rows)
+            path = RidgePath(sample.inputs(), sample.targets()[0])
+            if self.penalty == "auto":
+                penalty = tuning.choose_ridge_penalty(path, examples, rows)
+            else:
+                penalty = float(rules.NON_NEGATIVE.check("penalty", self.penalty))
+            fits.append(replace(Fit.linear(sample, path.weights(np.array([penalty]))[0], "linear"), decay=penalty))
         return fits
 
 
+def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -> Array:
+    """Return a linear model's coefficients and their 95% limits: (coefficient, low, high), each (outputs, inputs).
+
+    `examples` are the rows that the model was fitted on. The unit is the target's, or log odds, for one unit of the
+    input. For over two classes there is an output for each, relative to the mean of all. The limits are those
+    of the true coefficient, stretched if need be to the model's shrunken one, and NaN where the rows give none.
+    """
+    fit = model.fit_
+    spreads = np.where(fit.scale_x.spread > 0, fit.scale_x.spread, np.inf)
+    coefficients = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / spreads
+    low, high = unpenalised_intervals(examples, seed)
+    return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
+
+
 class LinearClassifier(Classifier):
-    """Gives a two-class linear model's weights in the columns' own units."""
+    """Gives a linear model's weights in the columns' own units."""
 
     def _unscaling(self) -> Array:
         """Return the matrix that turns weights for standardised inputs into weights for raw ones."""
@@ -74,17 +103,17 @@ class LinearClassifier(Classifier):
 
     @property
     def coefficients_(self) -> Array:
-        """The intercept, then one coefficient for each input, towards `positive_`."""
-        coefficients: Array = self._unscaling() @ self.fit_.weights
+        """The intercept, then one coefficient for each input, towards `positive_`. Over two classes get a row each."""
+        coefficients: Array = np.squeeze(self.fit_.layers[0] @ self._unscaling().T)
         return coefficients
 
     @property
     def intercept_(self) -> Array:
-        return self.coefficients_[:1]
+        return np.atleast_2d(self.coefficients_)[:, 0]
 
     @property
     def coef_(self) -> Array:
-        return self.coefficients_[None, 1:]
+        return np.atleast_2d(self.coefficients_)[:, 1:]
 
 
 @dataclass(eq=False)
@@ -94,6 +123,7 @@ class Perceptron(LinearClassifier):
     learning_rate: float = 0.1
     max_passes: int = 1000
     seed: int = 0
+    description = "a perceptron"
     advice = "The classes may not be linearly separable: try LogisticRegression or MLPClassifier."
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
@@ -116,44 +146,55 @@ class Perceptron(LinearClassifier):
 class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     """Logistic regression with step control. `penalty` adds ½ penalty Σ w² on standardised inputs.
 
-    With `penalty="auto"` it is chosen by leave-one-out on the training rows.
+    With `penalty="auto"` it is chosen by cross-validation. More than two classes get a softmax.
 
     After `fit`: `separation_` is "none", "quasi" or "complete" (None with a penalty, which makes it
-    harmless), `separating_columns_` names its cause and `separated_rows_` counts its rows. Standard
-    errors and p-values are NaN wherever they would not be valid.
+    harmless, or over two classes), `separating_columns_` names its cause and `separated_rows_` counts its
+    rows. Standard errors and p-values are for two classes, and NaN wherever they would not be valid.
     """
 
     penalty: float | str = 0.0
     max_iterations: int = 100
     advice = "Raise max_iterations or penalty."
+    many_classes = True
 
-    def _solve(self, Z: Array, y: Array) -> tuple[logistic.Solution, float]:
-        iterations = rules.whole(1, 10**4).check("max_iterations", self.max_iterations)
-        penalty = penalty_for(self.penalty, logistic.logistic_left_out, Z, y)
-        return logistic.newton(Z, y, penalty, iterations), penalty
+    @property
+    def description(self) -> str:
+        return "a penalised linear model" if self.penalty else "a linear model"
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
-        fits = []
-        for sample in map(examples.sample, trainings):
-            solution, _ = self._solve(sample.inputs(), sample.targets()[0])
-            fits.append(Fit.linear(sample, solution.weights, "logistic", solution.converged, solution.iterations))
+        iterations = rules.whole(1, 10**4).check("max_iterations", self.max_iterations)
+        if self.penalty == "auto":
+            penalties = tuning.choose_decays(LINEAR, examples, trainings)
+        else:
+            penalties = np.full(len(trainings), float(rules.NON_NEGATIVE.check("penalty", self.penalty)))
+        network, fits = LINEAR.network(examples), []
+        for sample, penalty in zip(map(examples.sample, trainings), penalties.tolist(), strict=True):
+            if network.n_weights > NEWTON_WEIGHTS and penalty >= 0.01:
+                recipe = replace(LINEAR, max_steps=20 * iterations, tolerance=1e-7)
+                fits += best_fits(recipe, examples, [sample], penalty)
+            else:
+                found = logistic.newton(sample.inputs(), sample.targets(), penalty, iterations)
+                scalers = sample.scale_x, sample.scale_y
+                fits.append(Fit(network, found.weights, *scalers, found.converged, found.iterations, penalty))
         return fits
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
-        sample = examples.sample()
-        Z, y = sample.inputs(), sample.targets()[0]
-        solution, penalty = self._solve(Z, y)
-        found = Separation("none") if penalty else find_separation(Z, y, solution)
-        converged = solution.converged and found.kind == "none"
-        fit = Fit.linear(sample, solution.weights, "logistic", converged, solution.iterations)
-        self.fit_, self.encoder_, self.target_name_ = replace(fit, decay=penalty), encoder, target_name
-        self.separation_ = None if penalty else found.kind
+        super().adopt(examples, encoder, target_name)
+        fit, Z, y = self.fit_, examples.sample().inputs(), examples.y
+        p = logistic.chances(fit.layers[0] @ Z)
+        is_checked = len(p) == 1 and not fit.decay
+        solution = logistic.Solution(fit.weights, np.abs(p[0] - y), fit.steps, fit.converged)
+        found = find_separation(Z, y, solution) if is_checked else Separation("none")
+        self.fit_ = replace(fit, converged=fit.converged and found.kind == "none")
+        self.separation_ = found.kind if is_checked else None
         self.separated_rows_ = found.rows
         self.separating_columns_ = [encoder.input_names[column] for column in found.columns]
-        self.variances_ = self._variances(Z, solution).tolist() if converged else [np.nan] * len(Z)
+        has_errors = self.converged_ and len(p) == 1 and len(Z) < len(y)
+        self.variances_ = self._variances(Z, p).tolist() if has_errors else [np.nan] * len(fit.weights)
 
-    def _variances(self, Z: Array, solution: logistic.Solution) -> Array:
-        curvature = logistic.information(Z, solution.misfit) + np.diag(logistic.penalties(Z, self.fit_.decay))
+    def _variances(self, Z: Array, p: Array) -> Array:
+        curvature = logistic.information(Z, p) + np.diag(np.append(0, np.full(len(Z) - 1, self.fit_.decay)))
         sizes, axes = np.linalg.eigh(curvature)
         shares, is_flat = np.square(self._unscaling() @ axes), sizes <= 1e-12 * sizes[-1]
         # A coefficient that can move along a flat direction, as other columns stand in for it, has no standard error.
@@ -163,24 +204,27 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     @property
     def standard_errors_(self) -> Array:
         """In the order of `coefficients_`. With a penalty they describe the shrunken estimate."""
-        errors: Array = np.sqrt(np.array(self.variances_, float))
+        errors: Array = np.sqrt(np.array(self.variances_, float)).reshape(self.coefficients_.shape)
         return errors
 
     @property
     def p_values_(self) -> Array:
         """Wald tests. A penalty biases the coefficients, so then there are none."""
         z = np.abs(self.coefficients_ / self.standard_errors_)
-        return np.array([np.nan if self.fit_.decay else erfc(value / np.sqrt(2)) for value in z])
+        return np.where(self.fit_.decay, np.nan, np.vectorize(erfc)(z / np.sqrt(2)))
 
     def summary(self) -> Any:
-        """Return a DataFrame of coefficients, standard errors and p-values."""
+        """Return a DataFrame of coefficients, standard errors and p-values, or for over two classes a column each."""
         self._require_fit()
+        terms = ["(Intercept)", *self.encoder_.input_names]
+        if len(self.classes_) > 2:
+            return pd.DataFrame(self.coefficients_.T, terms, self.classes_)
         columns = {
             "coefficient": self.coefficients_,
             "standard_error": self.standard_errors_,
             "p_value": self.p_values_,
         }
-        return pd.DataFrame(columns, index=["(Intercept)", *self.encoder_.input_names])
+        return pd.DataFrame(columns, terms)
 
     def shortfall(self) -> str:
         if self.separation_ in (None, "none"):

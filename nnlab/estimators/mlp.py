@@ -41,6 +41,7 @@ class MLP(Estimator):
     restarts: int = 5
     max_steps: int = 1000
     seed: int = 0
+    description = "a neural network"
     advice = "Raise max_steps or weight_decay."
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:

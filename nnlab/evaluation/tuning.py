@@ -11,7 +11,9 @@ from nnlab.models import functions
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.restarts import AUDITION_ROWS, Recipe, all_starts, best_fits
+from nnlab.models.ridge import RidgePath
 
+RIDGE_PENALTIES = np.logspace(6, -6, 49)
 DECAYS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6)
 # Only a table with many useless inputs needs these.
 STRONGER_DECAYS = (30.0, 100.0, 300.0)
@@ -45,6 +47,18 @@ def choose_decays(recipe: Recipe, examples: Examples, trainings: Sequence[Array]
             chosen[active[better]], lowest[active[better]] = decay, losses[better]
             active = active[losses <= bearable_rise * lowest[active]]
     return chosen
+
+
+def choose_ridge_penalty(path: RidgePath, examples: Examples, rows: Array) -> float:
+    """Leave each row out in turn, unless its group or its neighbours in time would give its target away."""
+    if examples.times is None and len(np.unique(examples.groups[rows])) > 0.9 * len(rows):
+        return float(RIDGE_PENALTIES[path.left_out(RIDGE_PENALTIES).argmin()])
+    squares = np.zeros(len(RIDGE_PENALTIES))
+    for sample, held_out in _trial_folds(examples, rows, Recipe(())):
+        test = replace(sample, rows=held_out)
+        weights = RidgePath(sample.inputs(), sample.targets()[0]).weights(RIDGE_PENALTIES)
+        squares += np.square((weights @ test.inputs() - test.targets()) * sample.scale_y.spread).sum(axis=1)
+    return float(RIDGE_PENALTIES[squares.argmin()])
 
 
 def _trial_folds(examples: Examples, rows: Array, recipe: Recipe) -> list[tuple[Sample, Array]]:

@@ -1,6 +1,7 @@
-"""Logistic regression by Newton's method with step control, and its least-squares counterpart.
+"""Logistic regression for two or more classes, by Newton's method with step control.
 
-Z is (1 + inputs, rows), with the ones first. The ridge penalty is ½ penalty Σ w², less the intercept.
+Z is (1 + inputs, rows), with the ones first. Y holds 0 and 1: one row for two classes, else a row for each class.
+The ridge penalty is ½ penalty Σ w², less the intercepts.
 Le Cessie and van Houwelingen (1992), Applied Statistics 41, 191-201.
 """
 
@@ -9,47 +10,64 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nnlab.models import functions
 from nnlab.models.examples import Array
-
-PENALTIES = (100.0, 10.0, 1.0, 0.1, 0.01, 1e-3, 1e-4, 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    weights: Array
-    misfit: Array  # Each row's probability of the class that it does not have.
+    weights: Array  # Flat, class by class.
+    misfit: Array  # Each row's probability of a class that it does not have.
     iterations: int
     converged: bool
 
 
-def penalties(Z: Array, penalty: float) -> Array:
-    return np.concatenate([[0.0], np.full(len(Z) - 1, penalty)])
+def chances(sums: Array) -> Array:
+    if len(sums) == 1:
+        return functions.logistic(np.maximum(sums, -60))
+    probabilities: Array = functions.softmax(sums[None].copy())[0]
+    return probabilities
 
 
-def information(Z: Array, misfit: Array) -> Array:
-    """Return Z diag(p (1 − p)) Zᵀ, in the precision of Z."""
-    weighted = Z * np.sqrt(misfit * (1 - misfit)).astype(Z.dtype)
-    matrix: Array = weighted @ weighted.T
+def cross_entropy(sums: Array, Y: Array) -> float:
+    if len(sums) == 1:
+        return float((np.log1p(np.exp(-np.abs(sums))) + np.maximum(sums, 0) - Y * sums).sum())
+    sums = sums - sums.max(axis=0)
+    return float(np.log(np.exp(sums).sum(axis=0)).sum() - (Y * sums).sum())
+
+
+def information(Z: Array, p: Array) -> Array:
+    """Return the second derivatives of the cross-entropy, in the precision of Z."""
+    shared = (p.astype(Z.dtype)[:, None] * Z).reshape(-1, Z.shape[1]) if len(p) > 1 else Z[:, :0]
+    matrix: Array = -(shared @ shared.T)
+    for label, root in enumerate(np.sqrt(p * (1 - p)).astype(Z.dtype)):
+        weighted, own = Z * root, slice(label * len(Z), (label + 1) * len(Z))
+        matrix[own, own] = weighted @ weighted.T
     return matrix
 
 
-def newton(Z: Array, y: Array, penalty: float, max_iterations: int = 100) -> Solution:
-    """Minimise the penalised cross-entropy for y of 0 and 1. No step ever raises it."""
-    signs, ridge = 2 * y - 1, penalties(Z, penalty)
+def common_shift(outputs: int, size: int) -> Array | float:
+    """Adding the same to every class's weights changes no probability. This curvature keeps their sum at 0."""
+    return np.tile(np.eye(size), (outputs, outputs)) if outputs > 1 else 0.0
+
+
+def newton(Z: Array, Y: Array, penalty: float, max_iterations: int = 100) -> Solution:
+    """Minimise the penalised cross-entropy. No step ever raises it."""
+    Y = np.atleast_2d(Y)
+    ridge = np.tile(np.append(0.0, np.full(len(Z) - 1, penalty)), len(Y))
 
     def loss_along(length: float) -> float:
-        moved = margins + length * shift
-        losses = np.log1p(np.exp(-np.abs(moved))) - np.minimum(moved, 0)
-        return float(losses.sum() + 0.5 * ridge @ (weights + length * step) ** 2)
+        return cross_entropy(sums + length * shift, Y) + float(0.5 * ridge @ (weights + length * step) ** 2)
 
     # The curvature only steers, so single precision will do until the end is near, or with a penalty throughout.
-    steering, is_stiff = Z.astype(np.float32), penalty > 1e-5 * len(y)
-    weights, margins = np.zeros(len(Z)), np.zeros(len(y))
-    loss = float(len(y) * np.log(2))
+    steering, is_stiff = Z.astype(np.float32), penalty > 1e-5 * Z.shape[1]
+    weights, sums = np.zeros(len(ridge)), np.zeros(Y.shape)
+    loss = cross_entropy(sums, Y)
     for iteration in range(1, max_iterations + 1):
-        misfit = 1 / (1 + np.exp(np.minimum(margins, 60)))
-        gradient = ridge * weights - Z @ (signs * misfit)
-        curvature = information(steering, misfit).astype(float)
+        p = chances(sums)
+        misfit = np.abs(p - Y).max(axis=0)
+        gradient = ridge * weights + ((p - Y) @ Z.T).ravel()
+        curvature = information(steering, p).astype(float) + common_shift(len(Y), len(Z))
         # The small extra keeps constant and repeated columns solvable.
         extra = 1e-13 if is_stiff or steering is Z else 1e-6
         curvature += np.diag(ridge + extra * curvature.diagonal() + 1e-13)
@@ -57,13 +75,13 @@ def newton(Z: Array, y: Array, penalty: float, max_iterations: int = 100) -> Sol
         promised = -gradient @ step
         if promised < 1e-8 and (is_stiff or steering is Z):
             return Solution(weights + step, misfit, iteration, True)
-        shift = signs * (step @ Z)
+        shift = step.reshape(len(Y), -1) @ Z
         length, loss = step_length(loss_along, loss)
         if not length and steering is Z:
             break
         if not length or (promised < 1e-3 and not is_stiff):
             steering = Z
-        weights, margins = weights + length * step, margins + length * shift
+        weights, sums = weights + length * step, sums + length * shift
     return Solution(weights, misfit, iteration, False)
 
 
@@ -81,41 +99,3 @@ def step_length(loss_along: Callable[[float], float], start: float) -> tuple[flo
     while 1 <= length < 8 and (further := loss_along(2 * length)) < loss - 1e-9:
         length, loss = 2 * length, further
     return length, loss
-
-
-def least_squares(Z: Array, y: Array, penalty: float) -> Array:
-    """Ridge regression. Hoerl and Kennard (1970), Technometrics 12, 55-67."""
-    weights: Array = np.linalg.lstsq(Z @ Z.T + np.diag(penalties(Z, penalty)), Z @ y)[0]
-    return weights
-
-
-def leverages(Z: Array, curvature: Array, penalty: float) -> Array:
-    """Return zᵀ H⁻¹ z for each row, where H is the penalised curvature."""
-    values: Array = np.vecdot(Z.T, np.linalg.solve(curvature + np.diag(penalties(Z, penalty) + 1e-13), Z).T)
-    return values
-
-
-def least_squares_left_out(Z: Array, y: Array, penalty: float) -> float:
-    """Return the sum of squares when each row is predicted by a fit without it. Allen (1974), Technometrics 16."""
-    misses = y - least_squares(Z, y, penalty) @ Z
-    return float(np.square(misses / np.maximum(1 - leverages(Z, Z @ Z.T, penalty), 1e-12)).sum())
-
-
-def logistic_left_out(Z: Array, y: Array, penalty: float) -> float:
-    """The same for cross-entropy, each fit being one Newton step away. Rad and Maleki (2020), JRSS B 82."""
-    solution = newton(Z, y, penalty)
-    misfit = solution.misfit
-    leverage = leverages(Z, information(Z, misfit), penalty)
-    lost = misfit * leverage / np.maximum(1 - misfit * (1 - misfit) * leverage, 1e-12)
-    return float(np.logaddexp(0, lost - (2 * y - 1) * (solution.weights @ Z)).sum())
-
-
-def best_penalty(left_out: Callable[[Array, Array, float], float], Z: Array, y: Array) -> float:
-    """Weaken the penalty for as long as that helps the left-out rows."""
-    chosen, lowest = PENALTIES[0], np.inf
-    for penalty in PENALTIES:
-        if (loss := left_out(Z, y, penalty)) < lowest:
-            chosen, lowest = penalty, loss
-        elif penalty < 1:
-            break
-    return chosen

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that help and errors come at once."""
 
+import gc
 import io
 import os
 import shlex
@@ -14,7 +15,7 @@ import click
 
 from nnlab import catalogue
 from nnlab.errors import InputError, RunError
-from nnlab.runner.jobs import Options, find_notebook, plan_run
+from nnlab.runner.jobs import BUNDLED, Options, find_notebook, plan_run
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -22,6 +23,10 @@ PATH = click.Path(path_type=Path, readable=False)
 def say(text: object, *, err: bool = False) -> None:
     """Print one message. Control characters from a user's file must not reach the terminal."""
     click.echo("".join(char if char.isprintable() or char == "\n" else " " for char in str(text)), err=err)
+
+
+def warn(text: object) -> None:
+    say(text, err=True)
 
 
 def exit_status(errors: Iterable[Exception]) -> int:
@@ -47,39 +52,36 @@ def running_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def cli() -> None:
     """A table goes in; a lab report comes out that shows its maths and checks its own conclusion.
 
-    LAB is sex, spam, mortality or the path of a notebook.
+    LAB is sex, spam, mortality, table or the path of a notebook. TABLE is a CSV, TSV or Excel file.
     """
 
 
 @cli.command()
-@click.argument("labs", nargs=-1, metavar="[LAB]...")
+@click.argument("labs", nargs=-1, metavar="[LAB | TABLE]...")
 @running_options
 def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -> int:
-    """Execute labs and render their reports. With no LAB, all three."""
+    """Report on a table, or execute labs and render their reports. With no argument, the three labs."""
     jobs = plan_run(labs, Options(**options), out)
     from nnlab.runner import outputs
+    from nnlab.runner.runner import run_jobs
 
     for job in jobs:
-        if job.output(".html").name.casefold() == "index.html":
-            raise InputError(f"The report of {job.notebook.path.name} would take the place of the index. Rename it.")
         outputs.guard_job(job)
     outputs.guard([out / "index.html"], ())
-    from nnlab.runner.runner import default_workers, run_jobs
-
-    with closing(run_jobs(jobs, workers or default_workers(), bars=sys.stderr.isatty())) as running:
-        outcomes = sorted(running, key=lambda outcome: jobs.index(outcome.job))
-    for outcome in outcomes:
-        if outcome.error:
-            say(f"Error{f' in {outcome.job.name}' * (len(jobs) > 1)}: {outcome.error}", err=True)
+    with closing(run_jobs(jobs, workers, warn)) as running:
+        runs = sorted(running, key=lambda run: jobs.index(run.job))
+    for done in runs:
+        if done.error:
+            warn(f"Error in {done.job.name}: {done.error}" if len(jobs) > 1 else f"Error: {done.error}")
             continue
-        say(f"{outcome.job.output('.html')}\n{outcome.results.get('finding', '')}\n")
-        for note in outcome.notes:
-            say(f"{outcome.job.name}: {note}", err=True)
-    if not all(outcome.error for outcome in outcomes):
+        say(f"{done.job.output('.html')}\n{done.results.get('finding', '')}\n")
+        for note in done.notes:
+            warn(f"{done.job.name}: {note}")
+    if not all(done.error for done in runs):
         from nnlab.runner.index import write_index
 
         write_index(out)
-    return exit_status(outcome.error for outcome in outcomes if outcome.error)
+    return exit_status(done.error for done in runs if done.error)
 
 
 @cli.command()
@@ -95,22 +97,22 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any)
     from tqdm import tqdm
 
     from nnlab.runner.batch import is_done, mark_done, plan_batch, write_summary
-    from nnlab.runner.runner import default_workers, run_jobs
+    from nnlab.runner.runner import run_jobs
 
     rows = plan_batch(find_notebook(lab), table, Options(**options), out)
     errors: dict[str, Exception] = {row.name: row.error for row in rows if row.error}
     for name, error in errors.items():
-        say(f"Error in {name}: {error}", err=True)
+        warn(f"Error in {name}: {error}")
     jobs = [row.job for row in rows if row.job and not is_done(row.job)]
     kept = len(rows) - len(errors) - len(jobs)
-    with closing(run_jobs(jobs, workers or default_workers())) as running:
+    with closing(run_jobs(jobs, workers)) as running:
         for outcome in tqdm(running, total=len(jobs), unit="report", disable=None):
             with tqdm.external_write_mode():
                 for note in outcome.notes:
-                    say(f"{outcome.job.name}: {note}", err=True)
+                    warn(f"{outcome.job.name}: {note}")
                 if outcome.error:
                     errors[outcome.job.name] = outcome.error
-                    say(f"Error in {outcome.job.name}: {outcome.error}", err=True)
+                    warn(f"Error in {outcome.job.name}: {outcome.error}")
                 else:
                     mark_done(outcome.job)
     write_summary(rows, errors, out)
@@ -119,7 +121,7 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any)
         f"{out / 'summary.csv'}."
     )
     if errors:
-        say(f"Failed: {', '.join(row.name for row in rows if row.name in errors)}", err=True)
+        warn(f"Failed: {', '.join(row.name for row in rows if row.name in errors)}")
     return exit_status(errors.values())
 
 
@@ -139,9 +141,16 @@ def predict(model: Path, table: Path, out: Path | None) -> None:
     if out:
         publish({out: csv_bytes(prediction.csv)})
     else:
-        click.echo(prediction.csv.encode(), nl=False)
+        # A buffered file of our own: Python's stdout may write a part and say nothing, or fail only at exit.
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.write(prediction.csv.encode())
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise InputError(f"Cannot write the predictions: {error.strerror}.") from None
     for note in prediction.notes:
-        say(note, err=True)
+        warn(note)
 
 
 @cli.command()
@@ -154,15 +163,22 @@ def params(lab: str) -> None:
 
 @cli.command()
 @click.argument("folder", type=PATH, metavar="DIR")
-def init(folder: Path) -> None:
+@click.option("--exercises", is_flag=True, help="The three labs, with their functions left to write.")
+@click.option("--keep", is_flag=True, help="Copy only those that are missing, and leave edited ones alone.")
+def init(folder: Path, exercises: bool, keep: bool) -> None:
     """Copy the notebooks into DIR, to edit."""
     from nnlab.files import publish
+    from nnlab.runner import cells, outputs
 
-    copies = {folder / path.name: path.read_bytes() for path in map(catalogue.lab_notebook, catalogue.LABS)}
+    copies = {}
+    for original in filter(Path.exists, map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED)):
+        copies[folder / original.name] = (
+            outputs.as_json(cells.exercises(original)) if exercises else original.read_bytes()
+        )
     for path, content in copies.items():
-        if path.exists() and not (path.is_file() and path.read_bytes() == content):
-            raise InputError(f"{path} exists and differs from the original, so nothing was copied.")
-    publish(copies)
+        if not keep and path.exists() and not (path.is_file() and path.read_bytes() == content):
+            raise InputError(f"{path} exists and differs, so nothing was copied. --keep copies only what is missing.")
+    publish({path: content for path, content in copies.items() if not path.exists()})
     first = str(next(iter(copies)))
     argument = f'"{first}"' if os.name == "nt" else shlex.quote(first)
     say(f"The notebooks are in {folder}. Run one with:\n  nnlab run {argument}")
@@ -175,17 +191,18 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        status = cli(prog_name="nnlab", standalone_mode=False)
+        status = cli(prog_name="nnlab", standalone_mode=False, windows_expand_args=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = 2
     except click.ClickException as error:
-        say(f"Error: {error.format_message()}", err=True)
+        warn(f"Error: {error.format_message()}")
         status = 2
     except (InputError, RunError) as error:
-        say(f"Error: {error}", err=True)
+        warn(f"Error: {error}")
         status = exit_status([error])
     except click.Abort:
-        say("Interrupted. Finished reports are kept.", err=True)
+        warn("Interrupted. Finished reports are kept.")
         status = 130
+    gc.freeze()  # Spares a last sweep of everything that was imported.
     sys.exit(status)

@@ -3,13 +3,13 @@
 import csv
 import hashlib
 import io
+import os
 import re
 import secrets
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from nnlab.errors import InputError
 
@@ -49,7 +49,7 @@ def publish(contents: Mapping[Path, bytes | None]) -> None:
             stage(done, content)
             swap(done, content)
         if isinstance(error, OSError):
-            hint = " If another program has it open, close it there." * isinstance(error, PermissionError)
+            hint = " If another program has it open, close it there." if isinstance(error, PermissionError) else ""
             raise InputError(f"Cannot write {path}: {error.strerror}.{hint}") from None
         raise
     finally:
@@ -58,11 +58,25 @@ def publish(contents: Mapping[Path, bytes | None]) -> None:
                 temporary.unlink()
 
 
-def folder_lock(folder: Path) -> AbstractContextManager[Any]:
-    """Keep runs that share an output folder from interleaving their files."""
-    from filelock import FileLock
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Keep runs that share an output folder from interleaving their files. No lock file stays behind."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if sys.platform == "win32":
+                from filelock import FileLock
 
-    return FileLock(Path(tempfile.gettempdir()) / f"nnlab-{digest(bytes(folder.resolve()))[:16]}.lock")
+                stack.enter_context(FileLock(folder / ".nnlab-lock"))
+            else:
+                import fcntl
+
+                handle = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        except OSError as error:
+            raise InputError(f"Cannot write in {folder}: {error.strerror}.") from None
+        yield
 
 
 def digest(content: bytes) -> str:
@@ -92,4 +106,4 @@ def csv_text(rows: Iterable[Sequence[str]], separator: str = ",") -> str:
 
 def csv_bytes(text: str) -> bytes:
     """Excel needs a byte-order mark to read anything beyond ASCII as UTF-8."""
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "replace")

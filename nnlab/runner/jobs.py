@@ -1,13 +1,16 @@
 """Turning what the user typed into checked jobs, before any kernel starts."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from nnlab import catalogue
 from nnlab.errors import InputError, suggestion
 from nnlab.parameters import COLUMNS, Declaration, check, declaration
+
+BUNDLED = (*catalogue.LABS, "table")
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,24 @@ class Job:
     notebook: Declaration
     parameters: dict[str, Any]
     folder: Path
-    hide_code: bool
-    inputs: tuple[Path, ...]  # The notebook, and its table.
+    stem: str  # Of its files.
+    hide_code: bool = False
+    table: Path | None = None  # A file of the user's, with its full path.
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return (self.notebook.path, self.table) if self.table else (self.notebook.path,)
 
     def output(self, suffix: str) -> Path:
-        return self.folder / f"{self.notebook.path.stem}{suffix}"
+        return self.folder / f"{self.stem}{suffix}"
+
+    def values(self, spell: Callable[[Path], str]) -> dict[str, Any]:
+        """The parameters, with the table's path written for one reader or another."""
+        return self.parameters | ({"data": spell(self.table)} if self.table else {})
+
+    def path_from_report(self, path: Path) -> str:
+        folder = self.folder.resolve()
+        return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 @dataclass(frozen=True)
@@ -43,26 +59,36 @@ class Options:
         return (read_yaml(self.file) if self.file else {}) | typed
 
     def course_settings(self, notebook: Declaration) -> dict[str, Any]:
-        if self.course and notebook.lab is None:
-            raise InputError(f"{notebook.path.name} is not one of the labs, so it has no --course settings.")
+        if self.course and notebook.lab not in catalogue.LABS:
+            raise InputError(f"{notebook.path.name} is not one of the three labs, so it has no --course settings.")
         return read_yaml(catalogue.folder("notebooks") / "course" / f"{notebook.lab}.yaml") if self.course else {}
 
     def job(self, name: str, notebook: Declaration, given: Mapping[str, Any], folder: Path) -> Job:
         values = notebook.check(self.course_settings(notebook) | dict(given))
-        inputs = [notebook.path]
         # A default that the notebook computes is not known yet; the kernel will check it.
-        if notebook.lab and (data := (notebook.defaults() | values).get("data")):
-            inputs.append(catalogue.locate(str(data)))
-        return Job(name, notebook, values, folder, self.hide_code, tuple(inputs))
+        data, table = (notebook.defaults() | values).get("data"), None
+        # A path that was typed starts from here; one in the notebook, from the notebook's folder.
+        start = Path() if "data" in values else notebook.path.parent
+        if data and isinstance(data, str) and (notebook.lab or os.path.isfile(start / data)):  # noqa: PTH113
+            path = catalogue.locate(data, start)
+            table = None if data in catalogue.TABLES else path.parent.resolve() / path.name
+        return Job(name, notebook, values, folder, notebook.path.stem, self.hide_code, table)
 
 
 def find_notebook(lab: str) -> Declaration:
-    if lab.lower() in catalogue.LABS:
+    if lab.lower() in BUNDLED:
         return declaration(catalogue.lab_notebook(lab.lower()))
     path = Path(lab).expanduser()
     if not path.is_file() and not path.suffix:
-        raise InputError(f"There is no lab or notebook {lab!r}. {suggestion(lab, catalogue.LABS)}")
+        raise InputError(f"There is no lab or file {lab!r}. {suggestion(lab, [*BUNDLED, *catalogue.TABLES])}")
     return declaration(path)
+
+
+def is_table(argument: str) -> bool:
+    path = Path(argument).expanduser()
+    if argument.lower() in BUNDLED or path.suffix.lower() == ".ipynb":
+        return False
+    return argument in catalogue.TABLES or bool(path.suffix) or path.is_file()
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -80,16 +106,24 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return {name: None if value in ("null", "~") else value for name, value in values.items()}
 
 
-def plan_run(labs: Sequence[str], options: Options, folder: Path) -> list[Job]:
-    """With several notebooks, a parameter goes to those that have it."""
-    notebooks = [find_notebook(lab) for lab in dict.fromkeys(labs or catalogue.LABS)]
-    stems = [notebook.path.stem.casefold() for notebook in notebooks]
-    if len(set(stems)) < len(stems):
-        raise InputError("Two of these notebooks have the same name, so their reports would overwrite each other.")
+def plan_run(arguments: Sequence[str], options: Options, folder: Path) -> list[Job]:
+    """Each argument is a notebook or a table. With several, a parameter goes to those that have it."""
+    notebooks = {name: find_notebook("table" if is_table(name) else name) for name in arguments or catalogue.LABS}
     given = options.given()
-    known = {name: entry.rule for notebook in notebooks for name, entry in notebook.parameters.items()}
+    known = {name: entry.rule for notebook in notebooks.values() for name, entry in notebook.parameters.items()}
     check(known, {name: value for name, value in given.items() if name not in known})
-    return [
-        options.job(notebook.path.stem, notebook, {k: v for k, v in given.items() if k in notebook.parameters}, folder)
-        for notebook in notebooks
-    ]
+    jobs = []
+    for argument, notebook in notebooks.items():
+        own = {name: value for name, value in given.items() if name in notebook.parameters}
+        stem = Path(argument).stem if is_table(argument) else notebook.path.stem
+        if is_table(argument) and own.setdefault("data", argument) != argument:
+            raise InputError(f"The table is named twice, as {argument!r} and as data = {own['data']!r}.")
+        jobs.append(replace(options.job(stem, notebook, own, folder), stem=stem))
+    taken = {"index"}
+    for job in jobs:
+        # The results of a.model.csv would be the model file of a.csv.
+        names = {job.stem.casefold(), f"{job.stem}.model".casefold()}
+        if names & taken:
+            raise InputError(f"The report {job.stem!r} would overwrite the index or one of the same name. Rename it.")
+        taken |= names
+    return jobs

@@ -1,86 +1,65 @@
-"""A fresh kernel for each notebook, in the Python that runs nnlab."""
+"""The connection to one of the launcher's kernels, in the form that papermill expects."""
 
 import os
-import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
 
+import psutil
 import zmq
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_core.utils import ensure_event_loop
 
 from nnlab.errors import RunError
+from nnlab.runner.launcher import Launcher, kill
 
 LONGEST_SOCKET_PATH = 90
-ENVIRONMENT = {
-    # A pandas.py in the working folder must not shadow pandas.
-    "PYTHONSAFEPATH": "1",
-    # Jobs share the cores, and results must not depend on how many there are.
-    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
-}
-ARGUMENTS = [
-    "--HistoryManager.enabled=False",
-    # The notebook's own modules can still be imported, after everything that is installed.
-    "--IPKernelApp.exec_lines=__import__('sys').path.append(__import__('os').environ['NNLAB_NOTEBOOK_FOLDER'])",
-]
 
 
-class Manager(AsyncKernelManager):
-    """Remembers its client, which papermill leaves open when it is lent a kernel."""
+class Kernel(AsyncKernelClient):
+    """A client that also stands in for the kernel's manager, since the launcher owns the process."""
 
-    lent: Any = None
+    process: psutil.Process
+    has_kernel = True
 
-    def client(self, **kwargs: Any) -> Any:
-        self.lent = super().client(**kwargs)
-        return self.lent
+    def client(self) -> "Kernel":
+        return self
+
+    async def cleanup_resources(self) -> None:
+        """papermill calls this after a failed start. `start` does the work."""
+
+    async def is_alive(self) -> bool:
+        with suppress(psutil.Error):
+            return bool(self.process.status() != psutil.STATUS_ZOMBIE)
+        return False
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Ready means that its output reaches us. The stock method then idles for 0.2 s."""
+        while await self.is_alive():
+            self.kernel_info()
+            with suppress(Empty):
+                await self.get_iopub_msg(timeout=0.1)
+                return
+        raise RunError("The kernel did not start.")
 
 
-class Kernels:
-    """Starts kernels from any thread, and can kill them all from another."""
-
-    def __init__(self) -> None:
-        self._running: set[subprocess.Popen[bytes]] = set()
-        self._lock = threading.Lock()
-        self.stopped = False
-
-    @contextmanager
-    def start(self, environment: Mapping[str, str]) -> Iterator[Manager]:
-        """Launch a kernel without waiting for it, so that the caller can work while it boots."""
-        with tempfile.TemporaryDirectory(prefix="nnlab-", ignore_cleanup_errors=True) as folder:
-            manager = Manager(
-                kernel_name="python3",
-                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-                connection_file=str(Path(folder, "kernel.json")),
-                **transport(folder),
-            )
-            quiet = dict.fromkeys(["stdout", "stderr"], subprocess.DEVNULL)
-            with self._lock:
-                if self.stopped:
-                    raise RunError("Interrupted.")
-                run_sync(manager.start_kernel)(
-                    env={**os.environ, **ENVIRONMENT, **environment}, extra_arguments=ARGUMENTS, **quiet
-                )
-                process = manager.provisioner.process  # type: ignore[union-attr]
-                self._running.add(process)
-            try:
-                yield manager
-            finally:
-                if manager.lent:
-                    manager.lent.stop_channels()
-                run_sync(manager.shutdown_kernel)(now=True)
-                with self._lock:
-                    self._running.discard(process)
-
-    def stop(self) -> None:
-        with self._lock:
-            self.stopped = True
-            for process in self._running:
-                process.kill()
+@contextmanager
+def start(launcher: Launcher, folder: Path, environment: Mapping[str, str]) -> Iterator[Kernel]:
+    # On Windows, pyzmq needs this kind of loop, and papermill asks for it only once there is another.
+    loop = ensure_event_loop(prefer_selector_loop=True)
+    with closing(loop), tempfile.TemporaryDirectory(prefix="nnlab-", ignore_cleanup_errors=True) as private:
+        kernel = Kernel(connection_file=str(Path(private, "kernel.json")), **transport(private))
+        kernel.context.setsockopt(zmq.RECONNECT_IVL, 5)  # We connect before the kernel listens.
+        kernel.write_connection_file()
+        kernel.process = launcher.launch(kernel.connection_file, folder, environment)
+        try:
+            yield kernel
+        finally:
+            kill(kernel.process)
+            kernel.stop_channels()
 
 
 def transport(folder: str) -> dict[str, Any]:

@@ -36,15 +36,20 @@ def as_json(value: Any) -> bytes:
     return json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
-def contents(job: Job, notebook: Any, page: str) -> dict[Path, bytes | None]:
+def sealed(notebook: Any) -> bytes:
+    """Write a notebook with the checksum of its cells, by which a later edit shows."""
     import nbformat
 
     notebook.metadata.setdefault("nnlab", {})["sources"] = sources_digest(notebook)
+    return str(nbformat.writes(notebook)).encode()
+
+
+def contents(job: Job, notebook: Any, page: str) -> dict[Path, bytes | None]:
     found = payload(notebook)
     files = {
-        ".model.json": as_json(found["model"]) if found else None,
+        ".model.json": as_json(found["model"]) if found.get("model") else None,
         ".json": as_json(found.get("results", {"format": 1, "parameters": job.parameters})),
-        ".ipynb": nbformat.writes(notebook).encode(),
+        ".ipynb": sealed(notebook),
         ".html": page.encode(),
     }
     return {job.output(suffix): files[suffix] for suffix in SUFFIXES}

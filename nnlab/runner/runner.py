@@ -2,112 +2,164 @@
 
 import logging
 import os
+import re
 import threading
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from nnlab import catalogue
 from nnlab.errors import InputError, RunError
 from nnlab.files import folder_lock, publish
-from nnlab.runner import outputs
+from nnlab.runner import cells, outputs
 from nnlab.runner.jobs import Job
-from nnlab.runner.kernel import Kernels, Manager
+from nnlab.runner.launcher import Launcher, kill
 
+PROGRESS_SECONDS = 12
+LAB_MODULES = ("numpy", "pandas", "matplotlib.figure", "nnlab.lab")
 # Imports with cycles are not safe across threads, and one exporter serves all jobs.
-_TOOLS = threading.Lock()
+TOOLS = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclass
+class Run:
+    """A job on its way, and then its outcome."""
+
     job: Job
+    launcher: Launcher
+    section: str | None = None  # Where it is, while it runs.
     results: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     error: InputError | RunError | None = None
+    timed_out: bool = False
+
+    def execute(self, notebook: Any, folder: Path, time_limit: float | None = None) -> None:
+        """Run the notebook in place, and note its first failure. With a time limit, go on after a cell fails."""
+        from papermill.engines import NBClientEngine
+
+        from nnlab.runner import kernel
+
+        path, lab = self.job.notebook.path, self.job.notebook.lab
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        where = "The notebook"
+
+        def follow(cell: Any, **_: Any) -> None:
+            nonlocal where
+            if cell.cell_type == "code":
+                where = _name(code, cell)
+            elif headings := re.findall(r"(?m)^## +(.+)", cell.source):
+                self.section = headings[-1]
+
+        def stop() -> None:
+            self.timed_out = True
+            kill(running.process)
+
+        notebook.metadata.papermill = {"input_path": path.name}
+        typed = lab if lab and path == catalogue.lab_notebook(lab) else path.name
+        with kernel.start(self.launcher, folder, {"NNLAB_NOTEBOOK": typed}) as running:
+            timer = threading.Timer(time_limit or threading.TIMEOUT_MAX, stop)
+            timer.start()
+            try:
+                settings = {"progress_bar": False, "on_cell_start": follow, "allow_errors": bool(time_limit)}
+                NBClientEngine.execute_notebook(notebook, "python3", km=running, **settings)
+            except (RuntimeError, TimeoutError) as error:
+                reason = f"was stopped after {time_limit:g} s" if self.timed_out else f"failed: {_first_line(error)}"
+                self.error = RunError(f"{where} {reason}.")
+                return
+            finally:
+                timer.cancel()
+        errors = [(cell, output) for cell in code for output in cell.outputs if output.output_type == "error"]
+        for cell, output in errors[:1]:
+            message = "the notebook stopped early" if output.ename == "SystemExit" else output.evalue.strip()[:1000]
+            failure = RunError(f"{_name(code, cell)} failed with {output.ename}: {message}".removesuffix(": "))
+            self.error = InputError(output.evalue) if output.ename == InputError.__name__ else failure
 
 
-def default_workers() -> int:
-    """One more than the cores, so that a kernel boots while the others compute."""
+def report(run: Run) -> None:
+    """Make a job's report. Its table is named in full for the kernel, and for the page without its folder."""
+    from nnlab.runner.exporter import render
+
+    job = run.job
+    notebook = cells.read(job.notebook.path)
+    cells.set_values(notebook, job.values(str))
+    run.execute(notebook, job.notebook.path.parent)
+    if run.error:
+        return
+    cells.set_values(notebook, job.values(lambda table: table.name))
+    with TOOLS:
+        page, run.notes = render(notebook, job.notebook.path, job.hide_code)
+    notebook.metadata.papermill.parameters = job.values(job.path_from_report)
+    cells.set_values(notebook, notebook.metadata.papermill.parameters)
+    files = outputs.contents(job, notebook, page)
+    with folder_lock(job.folder):
+        outputs.guard_job(job)
+        publish(files)
+    run.results = outputs.payload(notebook).get("results", {})
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    tell: Callable[[str], None] = lambda progress: None,
+    work: Callable[[Run], None] = report,
+) -> Generator[Run, None, None]:
+    """Yield each job's run as it ends, and `tell` how far long ones are. Closing the iterator kills the kernels."""
+    if not jobs:
+        return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores + 1, 8)
-
-
-def run_jobs(jobs: Sequence[Job], workers: int, *, bars: bool = False) -> Generator[Outcome, None, None]:
-    """Yield each job's outcome as it ends. Closing the iterator kills the kernels."""
-    kernels = Kernels()
+    # One more than the cores, so that a kernel starts while the others compute.
+    workers = min(workers or min(cores + 1, 8), len(jobs))
+    launcher = Launcher(LAB_MODULES if any(job.notebook.lab for job in jobs) else (), max(cores // workers, 1))
+    runs = [Run(job, launcher) for job in jobs]
+    began = told = time.monotonic()
     with ThreadPoolExecutor(workers) as executor:
         try:
-            futures = [executor.submit(_run, job, kernels, bars) for job in jobs]
-            for future in as_completed(futures):
-                yield future.result()
+            waiting = {executor.submit(_attempt, work, run) for run in runs}
+            while waiting:
+                ended, waiting = wait(waiting, told + PROGRESS_SECONDS - time.monotonic(), FIRST_COMPLETED)
+                yield from (future.result() for future in ended)
+                if waiting and time.monotonic() >= told + PROGRESS_SECONDS:
+                    told = time.monotonic()
+                    parts = [f"{len(runs) - len(waiting)} of {len(runs)} done"] if len(runs) > 1 else []
+                    parts += [f"{run.job.name}: {section}" for run in runs if (section := run.section)]
+                    tell(f"[{told - began:.0f} s] {'; '.join(parts)}")
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
-            kernels.stop()
+            launcher.stop()
 
 
-def _run(job: Job, kernels: Kernels, bar: bool) -> Outcome:
-    path, lab = job.notebook.path, job.notebook.lab
-    is_bundled = lab is not None and path == catalogue.lab_notebook(lab)
-    environment = {
-        "NNLAB_NOTEBOOK": str(lab) if is_bundled else path.name,
-        "NNLAB_NOTEBOOK_FOLDER": str(path.resolve().parent),
-    }
+def _attempt(work: Callable[[Run], None], run: Run) -> Run:
+    run.section = "running"
     try:
-        with kernels.start(environment) as manager:
-            with _TOOLS:
-                import papermill  # noqa: F401
-
-                from nnlab.runner.exporter import render
-            notebook = _execute(job, manager, bar)
-        with _TOOLS:
-            page, notes = render(notebook, path, job.hide_code)
-        files = outputs.contents(job, notebook, page)
-        with folder_lock(job.folder):
-            if kernels.stopped:
-                raise RunError("Interrupted.")
-            outputs.guard_job(job)
-            publish(files)
+        with TOOLS:
+            _load_tools()
+        work(run)
     except (InputError, RunError) as error:
-        return Outcome(job, error=error)
-    except Exception as error:  # A kernel that dies, or a damaged notebook, must not take the other jobs along.
-        return Outcome(job, error=RunError(f"{type(error).__name__}: {_first_line(error)}"))
-    return Outcome(job, outputs.payload(notebook).get("results", {}), notes)
+        run.error = error
+    except Exception as error:  # A damaged notebook must not take the other jobs along.
+        run.error = RunError(f"{type(error).__name__}: {_first_line(error)}")
+    run.section = None
+    return run
 
 
-def _execute(job: Job, manager: Manager, bar: bool) -> Any:
+@cache
+def _load_tools() -> None:
+    """Import papermill and compile the page's template, while the launcher imports its own libraries."""
     import nbformat
-    import papermill
+    import papermill  # noqa: F401
+
+    from nnlab.runner import exporter, kernel  # noqa: F401
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    source = nbformat.read(job.notebook.path, as_version=4)
-    source.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    try:
-        notebook = papermill.execute_notebook(
-            source,
-            None,
-            job.parameters,
-            km=manager,
-            progress_bar=bar and {"desc": job.name, "leave": False},
-            request_save_on_cell_execute=False,
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == InputError.__name__:
-            raise InputError(error.evalue) from None
-        raise RunError(_failure(source, error.source, error.ename, error.evalue)) from None
-    # papermill takes sys.exit(0) for success, and skips the remaining cells.
-    for cell in notebook.cells:
-        if any(output.output_type == "error" for output in cell.get("outputs", [])):
-            raise RunError(_failure(source, cell.source, "SystemExit", "the notebook stopped early"))
-    notebook.metadata.papermill.input_path = job.notebook.path.name
-    return notebook
+    exporter.render(nbformat.v4.new_notebook(), Path("empty"), False)
 
 
-def _failure(notebook: Any, code: str, kind: str, message: str) -> str:
-    """Count cells as the user's notebook has them, without the one that papermill adds."""
-    sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    where = f"Code cell {sources.index(code) + 1}" if code in sources else "A cell"
-    return f"{where} ({_first_line(code)[:60]}) failed with {kind}: {message.strip()[:1000]}"
+def _name(code: list[Any], cell: Any) -> str:
+    return f"Code cell {code.index(cell) + 1} ({_first_line(cell.source)[:60]})"
 
 
 def _first_line(text: object) -> str:

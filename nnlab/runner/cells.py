@@ -1,0 +1,79 @@
+"""Changing a notebook's cells: writing values into its parameters, and taking the answers out of its exercises."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from nnlab.errors import InputError
+
+
+def read(path: Path) -> Any:
+    """Return a notebook without the traces of any earlier run."""
+    import nbformat
+
+    try:
+        notebook = nbformat.read(path, as_version=4)
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        for holder in notebook, *notebook.cells:
+            for key in "papermill", "widgets", "execution":
+                holder.metadata.pop(key, None)
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                cell.outputs, cell.execution_count = [], None
+        nbformat.validate(notebook, relax_add_props=True)
+    except Exception:  # nbformat has many ways to fail on a damaged file.
+        raise InputError(f"{path.name} is damaged, or not a Jupyter notebook.") from None
+    return notebook
+
+
+def tagged(notebook: Any, *tags: str) -> list[Any]:
+    return [cell for cell in notebook.cells if set(tags) & set(cell.metadata.get("tags", []))]
+
+
+def statements(source: str) -> list[ast.stmt]:
+    """Parse a cell, passing over IPython's own lines."""
+    return ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
+
+
+def set_values(notebook: Any, values: Mapping[str, Any]) -> None:
+    """Replace defaults where they stand, so that the notebook holds each value once and it can be edited there."""
+    for cell in tagged(notebook, "parameters", "injected-parameters"):
+        lines = cell.source.encode().splitlines(keepends=True)  # ast counts columns in bytes.
+        for node in reversed(statements(cell.source)):
+            if isinstance(node, ast.Assign | ast.AnnAssign) and (old := node.value):
+                name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+                if name in values:
+                    first, last = old.lineno - 1, (old.end_lineno or 1) - 1
+                    before, after = lines[first][: old.col_offset], lines[last][old.end_col_offset :]
+                    lines[first : last + 1] = [before + _literal(values[name]).encode() + after]
+        cell.source = b"".join(lines).decode()
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else repr(value)
+
+
+def exercises(path: Path) -> Any:
+    """Return the notebook with only the signature and docstring of each function in its `exercise` cells."""
+    notebook = read(path)
+    if not tagged(notebook, "exercise"):
+        raise InputError(f"{path.name} has no cell tagged 'exercise'.")
+    for cell in tagged(notebook, "exercise"):
+        lines = cell.source.split("\n")
+        try:
+            functions = [node for node in statements(cell.source) if isinstance(node, ast.FunctionDef)]
+        except SyntaxError:
+            functions = []
+        if not functions or not all(map(ast.get_docstring, functions)):
+            raise InputError(f"{path.name}: the exercise {lines[0]!r} must hold functions, each with a docstring.")
+        for function in reversed(functions):
+            docstring, end = function.body[0], function.end_lineno or 1
+            # Comments after the last statement belong to the answer too.
+            while re.match(r"\n*[ \t]+#", "\n".join(lines[end:])):
+                end += 1
+            lines[docstring.end_lineno : end] = [" " * docstring.col_offset + "raise NotImplementedError"]
+        cell.source = "\n".join(lines)
+    return notebook

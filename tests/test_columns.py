@@ -6,7 +6,6 @@ import pytest
 from support import problem_of
 
 from nnlab import InputError, r
-from nnlab.display.text import plain_text
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def table():
 
 
 def told(lines):
-    return plain_text(" ".join(lines))
+    return " ".join(lines).replace("'", "")
 
 
 @pytest.mark.parametrize(
@@ -54,15 +53,15 @@ def test_remarks_at_the_end_are_not_the_target(table, tmp_path):
 
 def test_text_becomes_indicators(table, tmp_path):
     problem = problem_of(table.assign(site=["a", "b", "A", "c"] * 10), tmp_path, target="y")
-    assert problem.inputs[2:] == ["site = b", "site = c"] and "indicator" in told(problem.notes)
+    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b, c" in told(problem.notes)
     assert problem.examples.X[:4, 2:].tolist() == [[0, 0], [1, 0], [0, 0], [0, 1]]
 
 
 @pytest.mark.parametrize(("blank", "in_finding"), [(1, False), (5, True)])
 def test_incomplete_rows_are_counted(table, tmp_path, blank, in_finding):
     table.loc[1:blank, "a"] = np.nan
-    problem = problem_of(table, tmp_path, target="y")
-    assert len(problem.examples.X) == 40 - blank and f"missing value in a: {blank} row" in told(problem.notes)
+    problem = problem_of(table, tmp_path, target="y", missing="drop")
+    assert len(problem.examples.X) == 40 - blank and f"The gaps are in a ({blank})" in told(problem.notes)
     assert ("incomplete" in told(problem.cautions)) == in_finding
 
 
@@ -103,9 +102,9 @@ def test_any_two_labels_are_classes(table, tmp_path, labels, positive, expected)
 
 def test_a_feature_that_gives_the_target_away_is_pointed_out(table, tmp_path):
     logarithm = table.assign(Rate=np.exp(table.a), y=table.a).drop(columns="a")
-    assert "y is a monotone function of Rate" in told(problem_of(logarithm, tmp_path, target="y").cautions)
-    assert "threshold on a" in told(problem_of(table.assign(y=table.a > 0), tmp_path, target="y").cautions)
-    assert not problem_of(table, tmp_path, target="y").cautions
+    assert "only ever falls, with Rate" in told(problem_of(logarithm, tmp_path, target="y").alarms)
+    assert "threshold on a" in told(problem_of(table.assign(y=table.a > 0), tmp_path, target="y").alarms)
+    assert not problem_of(table, tmp_path, target="y").alarms
 
 
 @pytest.mark.parametrize(

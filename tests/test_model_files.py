@@ -14,7 +14,10 @@ from nnlab import InputError, LogisticRegression, MLPClassifier, MLPRegressor, P
 from nnlab.prediction import predict_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::nnlab.errors.ConvergenceWarning")
-FORMAT_1 = ROOT / "tests/fixtures/format-1.model.json"
+FIXTURES = ROOT / "tests/fixtures"
+FORMAT_1, FORMAT_2 = FIXTURES / "format-1.model.json", FIXTURES / "format-2.model.json"
+# The files in this folder were saved by the release that wrote format 1, and these were its predictions.
+RELEASED = json.loads((FIXTURES / "format-1/answers.json").read_text())
 
 
 def test_a_file_of_format_1_still_opens():
@@ -24,7 +27,57 @@ def test_a_file_of_format_1_still_opens():
     expected = 1 / (1 + np.exp(-(0.25 + 3 * np.tanh([0.5 + 2 + 1, 0.5 - 1]))))
     assert_allclose(model.predict_proba(rows)[:, 0], expected)
     assert model.predict(rows).tolist() == ["fraud", "ok"]
-    assert model.to_dict() == json.loads(FORMAT_1.read_text())
+
+
+@pytest.mark.parametrize("kind", RELEASED["answers"])
+def test_each_kind_of_format_1_predicts_as_it_did_also_when_saved_again(kind, tmp_path):
+    model, rows = load_model(FIXTURES / f"format-1/{kind}.model.json"), pd.DataFrame(RELEASED["rows"])
+    model.save(tmp_path / "again.json")
+    then = RELEASED["answers"][kind]
+    for loaded in (model, load_model(tmp_path / "again.json")):
+        if loaded.is_classifier:
+            assert loaded.predict(rows).tolist() == then["predict"]
+        else:
+            assert_allclose(loaded.predict(rows), np.array(then["predict"], float), rtol=1e-12)
+        assert hasattr(loaded, "predict_proba") == ("probability" in then)
+        if "probability" in then:
+            assert_allclose(loaded.predict_proba(rows)[:, -1], np.array(then["probability"], float), rtol=1e-12)
+        assert not loaded.fills_gaps and loaded.predict_interval(rows) is None
+
+
+def test_a_file_of_format_2_fills_gaps_and_gives_intervals():
+    # Worked from the file's numbers: a height of +1 fills the waist with 3 × 1 / (1 + 1²) = 1.5.
+    model = load_model(FORMAT_2)
+    rows = pd.DataFrame({"height": [180, 180], "waist": [None, 80], "site": ["north", None]})
+    expected = 70 + 10 * np.array([0.5 + 0.25 * 1.5 - 0.1, 0.5 + 0.1])
+    assert_allclose(model.predict(rows), expected)
+    assert_allclose(model.predict_interval(rows), np.column_stack([expected - 4, expected + 6]))
+    assert model.to_dict() == json.loads(FORMAT_2.read_text())
+
+
+@pytest.mark.parametrize("waist", [-999, 8000])
+def test_an_absurd_number_counts_as_a_gap_with_a_warning(waist):
+    with pytest.warns(UserWarning, match=f"'waist' has '{waist}'"):
+        predicted = load_model(FORMAT_2).predict(pd.DataFrame({"height": 180, "waist": [waist, None], "site": "north"}))
+    assert predicted[0] == predicted[1]
+
+
+def test_a_subclass_is_saved_as_the_estimator_that_it_extends(tmp_path):
+    class Small(MLPRegressor):
+        def __init__(self, units=2):
+            super().__init__(units, weight_decay=1)
+            self.units = units
+
+    X = np.arange(20.0)[:, None]
+    model = Small().fit(X, np.sqrt(X[:, 0]))
+    model.save(tmp_path / "m.json")
+    assert_array_equal(load_model(tmp_path / "m.json").predict(X), model.predict(X))
+
+
+def test_a_name_too_long_for_a_file_is_refused(tmp_path):
+    for action in (load_model, load_model(FORMAT_2).save):
+        with pytest.raises(InputError, match="Cannot"):
+            action(tmp_path / ("m" * 300))
 
 
 @settings(max_examples=30)
@@ -70,7 +123,10 @@ def test_a_new_process_predicts_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format=2), "newer nnlab"),
+        (lambda d: d.update(format=3), "newer nnlab"),
+        (lambda d: d["features"][0].update(low=None), "finite numbers"),
+        (lambda d: d["features"][0].update(name=7), "must be text"),
+        (lambda d: d.update(filling=[[1.0]]), "finite numbers"),
         (lambda d: d.update(model="os.system"), "not a model file"),
         (lambda d: d.pop("scaling"), "no 'scaling'"),
         (lambda d: d["network"]["weights"].pop(), "expected 5 finite numbers"),

@@ -5,7 +5,8 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,23 @@ from nnlab.errors import ConvergenceWarning, InputError, suggestion
 from nnlab.estimators import model_file
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
-from nnlab.tables.encoding import Encoder, Feature, as_frame
+from nnlab.tables.encoding import Encoder, Feature, as_frame, indicators
+
+if TYPE_CHECKING:
+    from nnlab.tables.problem import Problem
+
+# The kinds of model that a model file can name.
+DESCRIPTIONS = {
+    "Mean": "the mean of the training rows",
+    "Majority": "the commonest class of the training rows",
+    "Ridge": "a penalised linear model",
+    "LogisticRegression": "a logistic regression",
+    "Perceptron": "a perceptron",
+    "LabPerceptron": "the lab's perceptron",
+    "MLPRegressor": "a neural network",
+    "MLPClassifier": "a neural network",
+    "LabNetwork": "the lab's network",
+}
 
 
 class Estimator(ABC):
@@ -25,6 +42,7 @@ class Estimator(ABC):
     target_name_: str
     classes_: Array  # Classifiers only. Sorted; of two, the model's output is the chance of `positive_`.
     positive_: Any
+    interval_: tuple[float, float] | None = None  # What to add to a prediction for the ends of its 90% interval.
 
     @abstractmethod
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
@@ -34,7 +52,7 @@ class Estimator(ABC):
     def _targets(self, y: Any) -> Array:
         """Learn the labels, if any, and return Y as (rows, outputs)."""
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Fit on an array or a DataFrame. Rows of one group stay together in any inner cross-validation."""
         frame, target = as_frame(X), as_frame(y)
         if target.shape != (len(frame), 1):
@@ -49,8 +67,20 @@ class Estimator(ABC):
         Y = self._targets(target.iloc[:, 0].rename(name))
         numbered = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         self.adopt(Examples(inputs, Y, self.is_classifier, self._groups(inputs, numbered)), encoder, name)
+        vars(self).pop("interval_", None)  # It described an earlier fit.
         if not self.converged_:
             warnings.warn(self.shortfall(), ConvergenceWarning, stacklevel=2)
+        return self
+
+    def fit_problem(self, problem: "Problem", interval: tuple[float, float] | None = None) -> Self:
+        """Fit on a prepared table's distinct rows, with all that the model needs to leave the notebook."""
+        if problem.labels:
+            self.classes_ = model_file.label_array(sorted(problem.labels))
+            self.positive_ = problem.labels[-1]
+        self.adopt(problem.distinct, problem.encoder, problem.target)
+        if problem.fills_gaps:
+            self.fit_ = replace(self.fit_, scale_x=self.fit_.scale_x.filling(problem.distinct.X))
+        self.interval_ = interval
         return self
 
     def _groups(self, inputs: Array, groups: Array | None) -> Array:
@@ -66,15 +96,38 @@ class Estimator(ABC):
         return f"{type(self).__name__} did not converge in {self.n_iter_:,} steps, and keeps its weights. {self.advice}"
 
     def _outputs(self, X: Any) -> Array:
-        """Return (rows, outputs), with NaN for an incomplete row."""
+        """Return (rows, outputs), with NaN for a row with gaps, unless the model fills them."""
         self._require_fit()
         if isinstance(X, pd.Series) and self.encoder_.names[0] in X.index:
             X = X.to_frame().T  # One row of a table.
         return self.fit_.outputs(self.encoder_.encode(as_frame(X)))
 
+    def predict_interval(self, X: Any) -> Array | None:
+        """Return (rows, 2), the ends of each 90% prediction interval. Only a report's model of a number has them."""
+        return None if self.interval_ is None else self._outputs(X) + np.array(self.interval_)
+
     def _require_fit(self) -> None:
         if not hasattr(self, "fit_"):
             raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    @classmethod
+    def _kind(cls) -> type:
+        """Return the class that a model file names: this one, or the one of ours that it derives from."""
+        return next((parent for parent in cls.__mro__ if parent.__name__ in DESCRIPTIONS), cls)
+
+    @property
+    def description(self) -> str:
+        if self._kind().__name__ == "LogisticRegression" and self.get_params().get("penalty"):
+            return "a penalised logistic regression"
+        return DESCRIPTIONS.get(self._kind().__name__, f"a {type(self).__name__}")
+
+    @property
+    def is_constant(self) -> bool:
+        return self._kind().__name__ in ("Mean", "Majority")
+
+    @property
+    def fills_gaps(self) -> bool:
+        return self.fit_.scale_x.loadings is not None
 
     @property
     def converged_(self) -> bool:
@@ -102,7 +155,8 @@ class Estimator(ABC):
     def to_dict(self) -> dict[str, Any]:
         self._require_fit()
         learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        return model_file.pack(type(self).__name__, self.get_params(), learnt)
+        settings = {name: getattr(self, name) for name in inspect.signature(self._kind()).parameters}
+        return model_file.pack(self._kind().__name__, settings, learnt)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `nnlab.load_model` and `nnlab predict`."""
@@ -168,12 +222,12 @@ class Classifier(Estimator):
     many_classes: ClassVar[bool] = False
 
     def _targets(self, y: Any) -> Array:
-        feature = Feature.learn(y.name, y.astype(object).infer_objects())
-        if feature.levels is None or pd.api.types.is_bool_dtype(y):
-            classes, codes = np.unique(y.to_numpy(), return_inverse=True)
-        else:
-            classes, order = np.unique(feature.levels, return_inverse=True)
-            classes, codes = classes.astype(object), order[feature.codes(y)]
+        if y.isna().any():
+            raise InputError("y has missing values. Drop those rows.")
+        try:
+            classes, codes = np.unique(y.astype(object).infer_objects().to_numpy(), return_inverse=True)
+        except TypeError:
+            raise InputError(f"{y.name} mixes text with other labels. Write all of them one way.") from None
         if len(classes) < 2:
             raise InputError(f"{y.name} has only one class, {classes.tolist()[0]!r}. A classifier needs two.")
         if len(classes) > 2 and not self.many_classes:
@@ -181,8 +235,7 @@ class Classifier(Estimator):
         if len(classes) > 200 or (len(classes) > 2 and classes.dtype.kind == "f" and np.any(classes % 1)):
             raise InputError(f"{y.name} has {len(classes):,} different values. For numbers, use MLPRegressor.")
         self.classes_, self.positive_ = classes, classes.tolist()[-1]
-        indicators: Array = codes[:, None] == (np.arange(len(classes)) if len(classes) > 2 else 1)
-        return indicators.astype(float)
+        return indicators(codes, len(classes))
 
     def _by_class(self, positive: Array, negative: Array) -> Array:
         flipped = self.positive_ == self.classes_[0]
@@ -203,10 +256,7 @@ class Classifier(Estimator):
     def score(self, X: Any, y: Any) -> float:
         """Return the accuracy."""
         predicted, observed = _paired(self.predict(X), y)
-        if self.classes_.dtype != object:
-            return float(np.mean(predicted == observed))
-        labels = Feature(self.target_name_, self.classes_.tolist())
-        return float(np.mean(labels.codes(predicted) == labels.codes(observed)))
+        return float(np.mean(predicted == observed))
 
 
 class ProbabilityClassifier(Classifier):

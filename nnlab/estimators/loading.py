@@ -8,9 +8,9 @@ from nnlab import limits
 from nnlab.errors import InputError
 from nnlab.estimators import model_file
 from nnlab.estimators.base import Estimator
-from nnlab.estimators.classroom import LabNetwork, LabPerceptron
 from nnlab.estimators.linear import LogisticRegression, Majority, Mean, Perceptron, Ridge
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
+from nnlab.estimators.trained import LabNetwork, LabPerceptron
 
 KINDS: dict[str, type[Estimator]] = {
     "LabNetwork": LabNetwork,
@@ -41,7 +41,7 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{file.name} is not a model file ({cause}). A lab's ends in .model.json.") from None
     vars(model).update(learnt)

@@ -1,8 +1,8 @@
-"""The model file: plain, versioned JSON. docs/library.md describes format 1."""
+"""The model file: plain, versioned JSON. docs/library.md describes its formats."""
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ import numpy as np
 from nnlab.files import publish
 from nnlab.models import functions
 from nnlab.models.examples import Array, Scaler
+from nnlab.models.filling import MOST_FACTORS
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
 from nnlab.tables.encoding import Encoder, Feature
 
-FORMAT = 1
+FORMAT = 2
 
 
 def plain(value: Any) -> Any:
@@ -29,11 +30,19 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
+def label_array(labels: list[Any]) -> Array:
+    return np.array(labels, object if isinstance(labels[0], str) else None)
+
+
+def _scaling(scaler: Scaler) -> dict[str, Array]:
+    return {"centre": scaler.centre, "spread": scaler.spread}
+
+
 def pack(kind: str, settings: dict[str, Any], learnt: dict[str, Any]) -> dict[str, Any]:
     """`learnt` holds an estimator's attributes that end in an underscore."""
     details = dict(learnt)
     fit, encoder = details.pop("fit_"), details.pop("encoder_")
-    target = {"name": details.pop("target_name_"), **asdict(fit.scale_y)}
+    target = {"name": details.pop("target_name_"), **_scaling(fit.scale_y), "interval": details.pop("interval_", None)}
     if "classes_" in details:
         target |= {"classes": details.pop("classes_"), "positive": details.pop("positive_")}
     document: dict[str, Any] = plain(
@@ -43,7 +52,9 @@ def pack(kind: str, settings: dict[str, Any], learnt: dict[str, Any]) -> dict[st
             "settings": settings,
             "features": [asdict(feature) for feature in encoder.features],
             "by_name": encoder.by_name,
-            "scaling": asdict(fit.scale_x),
+            "screens": encoder.screens,
+            "scaling": _scaling(fit.scale_x),
+            "filling": fit.scale_x.loadings,
             "target": target,
             "network": asdict(fit.network) | {"weights": fit.weights},
             "training": {"converged": fit.converged, "steps": fit.steps, "decay": fit.decay},
@@ -54,12 +65,12 @@ def pack(kind: str, settings: dict[str, Any], learnt: dict[str, Any]) -> dict[st
 
 
 def unpack(document: dict[str, Any]) -> dict[str, Any]:
-    """Undo `pack`. A damaged document raises KeyError, TypeError or ValueError."""
+    """Undo `pack`. Format 1 lacks some keys. A damaged document raises KeyError, TypeError or ValueError."""
     shape, target = dict(document["network"]), document["target"]
     weights = shape.pop("weights")
     network = Network(tuple(map(int, shape.pop("sizes"))), **shape)
-    features = [Feature(**feature) for feature in document["features"]]
-    encoder = Encoder(features, bool(document["by_name"]))
+    features = [_feature(**feature) for feature in document["features"]]
+    encoder = Encoder(features, bool(document["by_name"]), bool(document.get("screens")))
     if len(encoder.input_names) != network.sizes[0]:
         raise ValueError("the features do not match the network")
     if network.activation not in functions.SLOPES or network.output not in functions.ACTIVATIONS:
@@ -68,23 +79,38 @@ def unpack(document: dict[str, Any]) -> dict[str, Any]:
     def scaler(part: dict[str, Any], size: int) -> Scaler:
         return Scaler(_numbers(part["centre"], size), _numbers(part["spread"], size))
 
-    scalers = scaler(document["scaling"], network.sizes[0]), scaler(target, network.sizes[-1])
-    fit = Fit(network, _numbers(weights, network.n_weights), *scalers, **document["training"])
+    scale_x, scale_y = scaler(document["scaling"], network.sizes[0]), scaler(target, network.sizes[-1])
+    if (loadings := document.get("filling")) is not None:
+        factors = min(len(loadings[0]), MOST_FACTORS)
+        scale_x = replace(scale_x, loadings=_numbers(loadings, network.sizes[0], factors))
+    fit = Fit(network, _numbers(weights, network.n_weights), scale_x, scale_y, **document["training"])
     learnt = {name: value for name, value in document["details"].items() if name[-1:] == "_" and name[:1] != "_"}
     learnt |= {"fit_": fit, "encoder_": encoder, "target_name_": str(target["name"])}
+    if target.get("interval") is not None:
+        learnt["interval_"] = tuple(_numbers(target["interval"], 2).tolist())
     if "classes" in target:
         classes = target["classes"]
         if len(classes) != max(network.sizes[-1], 2) or target["positive"] not in classes:
             raise ValueError("the classes do not match the network")
-        learnt["classes_"] = np.array(classes, object if isinstance(classes[0], str) else None)
-        learnt["positive_"] = target["positive"]
+        learnt |= {"classes_": label_array(classes), "positive_": target["positive"]}
+    elif network.sizes[-1] != 1:
+        raise ValueError("the target does not match the network")
     return learnt
 
 
-def _numbers(values: Any, size: int) -> Array:
+def _feature(**fields: Any) -> Feature:
+    feature = Feature(**fields)
+    low, high = _numbers([feature.low, feature.high], 2).tolist()
+    levels = [] if feature.levels is None else feature.levels
+    if not isinstance(levels, list) or not all(isinstance(text, str) for text in (feature.name, feature.unit, *levels)):
+        raise ValueError("a feature's name, unit and levels must be text")
+    return replace(feature, low=low, high=high)
+
+
+def _numbers(values: Any, *shape: int) -> Array:
     numbers = np.array(values, float)
-    if numbers.shape != (size,) or not np.isfinite(numbers).all():
-        raise ValueError(f"expected {size} finite numbers")
+    if numbers.shape != shape or not np.isfinite(numbers).all():
+        raise ValueError(f"expected {' × '.join(map(str, shape))} finite numbers")
     return numbers
 
 

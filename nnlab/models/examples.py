@@ -1,10 +1,13 @@
-"""The rows that models learn from, and their scaling."""
+"""The rows that models learn from, their scaling, and the filling of their gaps."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from nnlab.models.filling import fill, learn_loadings
 
 Array = NDArray[Any]
 Rows = Array | slice
@@ -17,10 +20,13 @@ class Scaler:
 
     centre: Array
     spread: Array
+    loadings: Array | None = None  # What fills gaps. Without them a gap stays NaN.
 
     @classmethod
     def fit(cls, X: Array) -> Self:
         """Take the mean and the sample standard deviation (n − 1) of each column."""
+        if np.isnan(X).any():
+            return cls._fit_around_gaps(X).filling(X)
         offsets = X - X[0]  # Exactly 0 in a constant column, which X − mean need not be.
         shift = offsets.mean(axis=0)
         offsets -= shift
@@ -28,13 +34,26 @@ class Scaler:
         return cls(X[0] + shift, np.sqrt(squares / max(len(X) - 1, 1)))
 
     @classmethod
+    def _fit_around_gaps(cls, X: Array) -> Self:
+        counts, least = (~np.isnan(X)).sum(axis=0), np.nan_to_num(np.fmin.reduce(X))
+        shift = np.nansum(X - least, axis=0) / np.maximum(counts, 1)
+        squares = np.nansum(np.square(X - least - shift), axis=0)
+        return cls(least + shift, np.sqrt(squares / np.maximum(counts - 1, 1)))
+
+    def filling(self, X: Array) -> Self:
+        """Return this scaler, able to fill gaps by what these rows show."""
+        return self if self.loadings is not None else replace(self, loadings=learn_loadings(self.apply(X)))
+
+    @classmethod
     def identity(cls, columns: int) -> Self:
         return cls(np.zeros(columns), np.ones(columns))
 
     def apply(self, X: Array) -> Array:
-        """Standardise. A column that did not vary becomes 0."""
+        """Standardise, and fill gaps. A column that did not vary becomes 0."""
         scaled: Array = X - self.centre
         scaled /= np.where(self.spread > 0, self.spread, np.inf)
+        if self.loadings is not None:
+            fill(scaled, self.loadings)
         return scaled
 
     def undo(self, scaled: Array) -> Array:
@@ -55,7 +74,10 @@ class Sample:
 
     @classmethod
     def unscaled(cls, X: Array, Y: Array, row_weights: Array | None = None) -> Self:
-        return cls(X, Y, ALL, Scaler.identity(X.shape[1]), Scaler.identity(Y.shape[1]), row_weights)
+        scale_x = Scaler.identity(X.shape[1])
+        if np.isnan(X).any():  # With no factors, a gap becomes 0.
+            scale_x = replace(scale_x, loadings=np.zeros((X.shape[1], 0)))
+        return cls(X, Y, ALL, scale_x, Scaler.identity(Y.shape[1]), row_weights)
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.rows, slice) else len(self.rows)
@@ -86,7 +108,7 @@ def with_ones(X: Array, dtype: DTypeLike = np.float64) -> Array:
 class Examples:
     """A table in numbers. For two classes Y is one column of 0 and 1; for more, a column for each."""
 
-    X: Array  # (rows, inputs)
+    X: Array  # (rows, inputs), with NaN for gaps.
     Y: Array  # (rows, outputs)
     is_classification: bool
     groups: Array  # Rows with the same number stay on one side of every split.
@@ -97,11 +119,25 @@ class Examples:
         """The target as one number a row: its value, or the position of its class."""
         return self.Y[:, 0] if self.Y.shape[1] == 1 else self.Y.argmax(axis=1)
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.X).any())
+
+    def filled(self) -> Array:
+        """Return X with its gaps filled from the features of all rows."""
+        if not self.has_gaps:
+            return self.X
+        scaler = Scaler.fit(self.X)
+        return np.where(np.isnan(self.X), scaler.undo(scaler.apply(self.X)), self.X)
+
     def sample(self, rows: Rows = ALL) -> Sample:
         """Return these rows, standardised on themselves alone."""
         outputs = self.Y.shape[1]
         scale_y = Scaler.identity(outputs) if self.is_classification else Scaler.fit(self.Y[rows])
-        return Sample(self.X, self.Y, rows, Scaler.fit(self.X[rows]), scale_y)
+        scale_x = Scaler.fit(self.X[rows])
+        if self.has_gaps:  # Perhaps only in the rows that will be predicted.
+            scale_x = scale_x.filling(self.X[rows])
+        return Sample(self.X, self.Y, rows, scale_x, scale_y)
 
     def thinned(self, rows: Array, most: int, rng: np.random.Generator) -> Sample:
         """Return at most `most` rows of each class, each weighted by how many of `rows` it stands for."""

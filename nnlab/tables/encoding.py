@@ -1,6 +1,7 @@
 """From a user's columns to a matrix of numbers, the same way at fitting and at prediction."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,10 +16,12 @@ from nnlab import limits
 from nnlab.errors import InputError, quoted
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
+from nnlab.tables import suspects
 
 TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 # Up to this many whole numbers that are stored as text are taken for codes.
 MOST_CODES = 10
+GAP = "(missing)"
 GENOTYPE = re.compile(r"(([a-z])\2){1,3}", re.IGNORECASE)
 
 
@@ -34,6 +37,14 @@ class Feature:
     low: float = 0.0
     high: float = 1.0
     unit: str = ""  # If the table's cells stated one.
+    gap_level: bool = False  # Whether a gap counts as the last level.
+
+    @classmethod
+    def of_labels(cls, name: str, values: Any) -> Self:
+        levels = [as_text(label) for label in labels_of(values.dropna())]
+        if values.isna().any():
+            return cls(name, [*(level for level in levels if level != GAP), GAP], gap_level=True)
+        return cls(name, levels)
 
     @classmethod
     def learn(cls, name: str, values: Any) -> Self:
@@ -64,9 +75,15 @@ class Feature:
         known |= {level: at for at, level in enumerate(self.levels)}
         known = {digit: known[word] for digit, word in (("0", "false"), ("1", "true")) if word in known} | known
         positions, distinct = pd.factorize(values)
-        found = [known.get(text, known.get(fold(text), -2)) for text in map(as_text, distinct)]
-        codes: Array = np.array([*found, -1])[positions]
+        texts = map(as_text, distinct)
+        found = [known.get(text, known.get(fold(text), known.get(_as_number(text), -2))) for text in texts]
+        codes: Array = np.array([*found, len(self.levels) - 1 if self.gap_level else -1])[positions]
         return codes
+
+    def implausible(self, numbers: Array) -> Array:
+        """Mark numbers that, beside the range seen in training, are wild or are codes such as -999."""
+        ranges = np.where(np.isin(numbers, suspects.MISSING_CODES), 1, suspects.WILD)
+        return suspects.beyond(numbers, self.low, self.high, ranges) & (self.low < self.high)
 
     def encode(self, values: Any) -> Array:
         """Return (rows, inputs), with NaN where the value is missing."""
@@ -83,6 +100,24 @@ class Feature:
             unseen = quoted(values[codes[:, 0] == -2].unique())
             raise InputError(f"The column {self.name!r} has {unseen}; training saw only {quoted(self.levels)}.")
         return np.where(codes == -1, np.nan, codes == np.arange(1, len(self.levels)))
+
+
+def _as_number(text: str) -> str:
+    """Spell 3.0 or 0,50 as a level that was learnt from a number is spelt."""
+    return as_text(float(text.replace(",", "."))) if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)", text) else text
+
+
+def indicators(codes: Array, classes: int) -> Array:
+    """Return Y for classes numbered from 0: one column for two classes, and a column each for more."""
+    marks: Array = codes[:, None] == (np.arange(classes) if classes > 2 else 1)
+    return marks.astype(float)
+
+
+def labels_of(values: Any) -> list[Any]:
+    """Return the sorted labels of a column without gaps. Numbers stay numbers."""
+    if pd.api.types.is_numeric_dtype(values):
+        return sorted(values.drop_duplicates().convert_dtypes().tolist())
+    return spellings(values)
 
 
 def spellings(values: Any) -> list[str]:
@@ -111,6 +146,7 @@ def as_frame(X: Any) -> Any:
 class Encoder:
     features: Sequence[Feature]
     by_name: bool  # Whether the training columns had names.
+    screens: bool = False  # Whether an implausible number counts as a gap, as it did in training.
 
     @classmethod
     def learn(cls, frame: Any) -> Self:
@@ -121,10 +157,13 @@ class Encoder:
         if len(set(names)) < len(names):
             raise InputError("Two columns of X have the same name.")
         encoder = cls([Feature.learn(name, frame.iloc[:, at]) for at, name in enumerate(names)], by_name)
-        if not encoder.input_names:
-            raise InputError(f"Nothing varies in {quoted(names)}, so there is nothing to learn from.")
-        limits.check_shape(len(frame), len(encoder.input_names), "once text is encoded")
+        encoder.check_size(len(frame))
         return encoder
+
+    def check_size(self, rows: int) -> None:
+        if not self.input_names:
+            raise InputError(f"Nothing varies in {quoted(self.names)}, so there is nothing to learn from.")
+        limits.check_shape(rows, len(self.input_names), "once text is encoded")
 
     @property
     def names(self) -> list[str]:
@@ -150,4 +189,9 @@ class Encoder:
         X = np.empty((len(frame), len(self.input_names)))
         for feature, position, columns in zip(self.features, positions, self.slices, strict=True):
             X[:, columns] = feature.encode(frame.iloc[:, position])
+            if self.screens and feature.levels is None and (odd := feature.implausible(X[:, columns.start])).any():
+                cells = quoted(map(as_text, np.unique(X[odd, columns.start])), 3)
+                message = f"{feature.name!r} has {cells}, far from all that training saw. That counts as missing."
+                warnings.warn(message, stacklevel=4)
+                X[odd, columns] = np.nan
         return X

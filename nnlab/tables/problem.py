@@ -1,5 +1,6 @@
-"""A table made ready for a lab, with a note of every decision taken on the way."""
+"""A table made ready for a lab, with a plain note of every decision taken on the way."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,32 +9,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab.display.text import count, escape, name, names, percent
 from nnlab.errors import InputError, quoted
-from nnlab.estimators.base import Estimator
-from nnlab.evaluation.splits import Split, leakproof_groups, sample_rows
-from nnlab.evaluation.study import RARE
 from nnlab.models.examples import Array, Examples, Sample, Scaler
 from nnlab.names import as_text, find
-from nnlab.r import Random
-from nnlab.tables.encoding import Encoder, Feature, spellings
+from nnlab.tables import rows, suspects
+from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
 from nnlab.tables.frame import Table
-from nnlab.tables.roles import assign_roles
+from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, assign_roles
 
 FEWEST_ROWS = 8
-# A sample of the rows for the checks is widened until it holds this many of the rarer class.
-ENOUGH_OF_RARER = 200
+FEWEST_IN_CLASS = 3
+FEWEST_PARTS = 4  # Groups or moments.
+RARE = 0.2  # A class with a smaller share of the rows is the positive one.
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     examples: Examples
+    distinct: Examples  # Copied rows count once. For the checks and the saved model.
     encoder: Encoder
     target: str
-    labels: list[Any]  # Negative, then positive, as the table holds them. Empty for a numeric target.
+    unit: str  # The target's, if its cells stated one.
+    labels: list[Any]  # As the table holds them: negative then positive, or else sorted. Empty for a number.
     named_groups: Array | None
+    group: str | None
+    time: str | None
+    fills_gaps: bool
     notes: list[str]  # For the Data section.
     cautions: list[str]  # For the Finding.
+    alarms: list[str]  # Cautions that undo the result.
 
     @property
     def classes(self) -> list[str]:
@@ -46,11 +50,14 @@ class Problem:
     @cached_property
     def strongest_inputs(self) -> Array:
         """Positions of the inputs, from the most to the least correlated with the target."""
-        X, y = self.examples.X, self.examples.y
-        return np.argsort(-np.abs((y - y.mean()) @ Scaler.fit(X).apply(X)), kind="stable")
+        X, Y = self.examples.filled(), self.examples.Y
+        products = (Y - Y.mean(axis=0)).T @ Scaler.fit(X).apply(X)
+        return np.argsort(-np.linalg.norm(products, axis=0), kind="stable")
 
-    def r_split(self, random: Random, fraction: float, rounded: Any) -> Split:
+    def r_split(self, random: Any, fraction: float, rounded: Any) -> Any:
         """Split as `sample(n, rounded(fraction * n))` does in R. With a group, whole groups are drawn."""
+        from nnlab.evaluation.splits import Split
+
         units = np.arange(len(self.examples.X)) if self.named_groups is None else self.named_groups
         size = int(units.max()) + 1
         drawn = random.sample(size, int(rounded(fraction * size))) - 1
@@ -60,137 +67,303 @@ class Problem:
         return Split(drawn if self.named_groups is None else np.flatnonzero(is_train), np.flatnonzero(~is_train))
 
     def scaled(self, rows: Array, scale_on: str) -> Sample:
-        """Return training rows, standardised on themselves ("train") or on the whole table ("all")."""
         sample = self.examples.sample(rows)
-        return sample if scale_on == "train" else Sample(sample.X, sample.Y, rows, Scaler.fit(sample.X), sample.scale_y)
+        return sample if scale_on == "train" else replace(sample, scale_x=Scaler.fit(sample.X))
 
     def for_checks(self, most_rows: int, seed: int) -> Examples:
-        """Return the rows that the checks use: all, or a random sample of a long table."""
-        examples = self.examples
+        from nnlab.evaluation.splits import sample_rows
+
+        examples = self.distinct
         if examples.is_classification:
-            most_rows = max(most_rows, int(ENOUGH_OF_RARER / min(examples.y.mean(), 1 - examples.y.mean())))
+            most_rows = max(most_rows, int(200 / min(examples.y.mean(), 1 - examples.y.mean())))
         return examples if len(examples.X) <= most_rows else examples.take(sample_rows(examples, most_rows, seed))
 
-    def refit(self, model: Estimator) -> Estimator:
-        """Fit a model on all rows, with the names and labels that it needs to leave the notebook."""
-        if self.labels:
-            model.classes_ = np.array(sorted(self.labels), object if isinstance(self.labels[0], str) else None)
-            model.positive_ = self.labels[1]
-        model.adopt(self.examples, self.encoder, self.target)
-        return model
+    def refit(self, model: Any) -> Any:
+        return model.fit_problem(self)
 
 
 def prepare(
     table: Table,
     *,
-    classify: bool | None,
+    task: str | None = None,
+    classify: bool | None = None,
     target: str | None = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
     group: str | None = None,
     positive: str | None = None,
+    categories: Sequence[str] | None = None,
+    time: str | None = None,
+    missing: str = "fill",
+    source: str = "FILE",
+    bundled: bool = False,
 ) -> Problem:
-    """With `classify=None`, a target of text or of two values means classes."""
-    roles = assign_roles(table, target, features, exclude, group)
-    notes, cautions = [*map(escape, table.notes), *roles.notes], []
-    if not target:
+    """Turn a table into numbers. `task` is "number", "two classes", or None to follow the target.
+
+    `source` is the file's name, for messages. A `bundled` table's last column is known to be its target.
+    """
+    if classify is not None:
+        task = "two classes" if classify else "number"
+    if missing not in ("fill", "drop"):
+        raise InputError(f"missing must be 'fill' or 'drop', not {missing!r}.")
+    roles = assign_roles(table, target, features, exclude, categories, group, time)
+    draft = Draft(table, roles)
+    if not target and not bundled:
         where = "the last column" if roles.target == table.frame.columns[-1] else "the last usable column"
-        cautions.append(f"No target was named, so it is {where}, {name(roles.target)}.")
+        draft.cautions.append(f"No target was named, so it is {where}, {roles.target!r}.")
     if roles.group and not group:
-        cautions.append(
-            f"{name(roles.group)} was taken for an identifier, and the scores are for new values of it. "
-            "If it is a feature, list it in <code>features</code>."
+        draft.cautions.append(
+            f"{roles.group!r} was taken for an identifier, and the scores are for new values of it. "
+            "If it is a feature, list it in features."
         )
-    used = table.frame[[*roles.features, roles.target]]
-    complete = used.notna().all(axis=1)
-    if dropped := int((~complete).sum()):
-        gaps = names(used.columns[used.isna().any()])
-        share = f"{count(dropped, 'row')} of {len(used):,} ({percent(dropped / len(used))})"
-        notes.append(f"Left out for a missing value in {gaps}: {share}.")
-        if 10 * dropped > len(used):
-            cautions.append(f"{share} were left out as incomplete, which can bias the result.")
-    frame = table.frame[complete]
-    if len(frame) < FEWEST_ROWS:
-        cause = f" Values are missing in {quoted(used.columns[used.isna().any()])}." * bool(dropped)
-        raise InputError(f"A lab needs {FEWEST_ROWS} complete rows, and the table has {len(frame)}.{cause}")
-
-    observed = frame[roles.target]
-    if classify is None:
-        classify = observed.nunique() <= 2 or not pd.api.types.is_numeric_dtype(observed)
-    labels, y = _classes(observed, positive) if classify else ([], _numbers(observed))
-    encoder = Encoder.learn(frame[roles.features])
-    encoder = replace(encoder, features=[replace(f, unit=table.units.get(f.name, "")) for f in encoder.features])
-    X = encoder.encode(frame)
-    if not np.ptp(X, axis=0).any():
-        raise InputError(f"Nothing varies in {quoted(roles.features)}, so there is nothing to learn from.")
-    for feature in encoder.features:
-        if feature.levels:
-            first, *others = feature.levels
-            indicators = f"{count(len(others), 'indicator column')}, for {names(others)}" if others else "no column"
-            notes.append(f"{name(feature.name)} is text. It became {indicators}; the reference level is {name(first)}.")
-            if merged := sorted(set(map(as_text, frame[feature.name].unique())) - set(feature.levels)):
-                notes[-1] += f" Spellings that differ in letter case count as one: {names(merged)}."
-
-    named = _group_numbers(frame[roles.group]) if roles.group else None
-    groups = leakproof_groups(X, named)
-    units = len(np.unique(groups))
-    if units < 4:
-        by = f" by {roles.group!r}" if roles.group else ""
-        raise InputError(f"The rows form only {count(units, 'group')}{by}. At least 4 are needed to hold some out.")
-    if named is None and units < len(X):
-        repeats = count(len(X) - units, "row repeats", "rows repeat")
-        notes.append(f"{repeats} an earlier row's features. The checks keep such rows on one side of each split.")
-    for feature, columns in zip(encoder.features, encoder.slices, strict=True):
-        if how := determines(X[:, columns], y, bool(classify)):
-            notes.append(f"{name(roles.target)} is {how} {name(feature.name)}.")
-            if len(encoder.features) > 1:
-                cautions.append(f"{notes[-1]} If that gives the answer away, exclude it.")
-    examples = Examples(X, y[:, None], bool(classify), groups)
-    return Problem(examples, encoder, roles.target, labels, named, notes, cautions)
+    draft.blank_suspects()
+    draft.drop_incomplete([roles.target] if missing == "fill" else [*roles.features, roles.target])
+    labels = draft.classes(task, positive, source)
+    Y = draft.targets(labels)
+    encoder, X = draft.inputs()
+    named = draft.named_groups()
+    time, times = draft.order_in_time(Y)
+    examples, distinct = draft.count_copies_once(Examples(X, Y, bool(labels), np.arange(len(X)), times), encoder, named)
+    if named is None:
+        draft.look_for_individuals(time)
+    draft.look_for_leaks(distinct, encoder)
+    about = roles.target, table.units.get(roles.target, ""), labels, named, roles.group, time, missing == "fill"
+    return Problem(examples, distinct, encoder, *about, draft.notes, draft.cautions, draft.alarms)
 
 
-def _classes(observed: Any, positive: str | None) -> tuple[list[Any], Array]:
-    is_text = not pd.api.types.is_numeric_dtype(observed)
-    labels = spellings(observed) if is_text else sorted(observed.convert_dtypes().unique().tolist())
-    texts = [as_text(label) for label in labels]
-    if len(labels) == 1:
-        raise InputError(f"The target {observed.name!r} has only one class, {texts[0]!r}. This lab needs two.")
-    if len(labels) > 2:
-        raise InputError(
-            f"The target {observed.name!r} has {len(labels):,} values ({quoted(texts, 5)}), and this lab needs two. "
-            "Name another column with target, or use the mortality lab for numbers."
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def _gaps_by_column(frame: Any, most: int = 20) -> str:
+    counts = frame.isna().sum().sort_values(ascending=False, kind="stable")
+    parts = [f"{column!r} ({count:,})" for column, count in counts.items() if count]
+    return ", ".join(parts[:most]) + (f" and {len(parts) - most} more with no more gaps" if len(parts) > most else "")
+
+
+class Draft:
+    """The steps of `prepare`: the rows that are still in, and what has been said so far."""
+
+    def __init__(self, table: Table, roles: Roles) -> None:
+        self.table, self.roles = table, roles
+        self.frame = table.frame.reset_index(drop=True)
+        self.notes = [*table.notes, *roles.notes]
+        self.cautions: list[str] = []
+        self.alarms: list[str] = []
+
+    def is_number(self, column: str) -> bool:
+        return self.frame[column].dtype.kind in "iuf" and column not in self.roles.categories
+
+    def blank_suspects(self) -> None:
+        """Turn missing codes, and wild values of features, into gaps."""
+        codes, wild = [], []
+        for column in filter(self.is_number, [*self.roles.features, self.roles.target]):
+            numbers = Feature(column).encode(self.frame[column])[:, 0]
+            if (is_code := suspects.missing_codes(numbers)).any():
+                found = " and ".join(map(as_text, np.unique(numbers[is_code])))
+                codes.append(f"{found} in {column!r} ({is_code.sum():,} cells)")
+                self.frame[column] = numbers = np.where(is_code, np.nan, numbers)
+            if (is_wild := suspects.wild_cells(numbers)).any():
+                cells = [
+                    f"{numbers[row]:.10g} in {column!r} ({self.place(int(row))})" for row in np.flatnonzero(is_wild)
+                ]
+                if column == self.roles.target:
+                    self.cautions.append(
+                        f"Far from all other values of the target, and kept: {_some(cells)}. "
+                        "That can decide every score, so check for a typing error."
+                    )
+                else:
+                    wild += cells
+                    self.frame[column] = np.where(is_wild, np.nan, numbers)
+        if codes:
+            self.cautions.append(f"Taken as a code for a missing value: {_some(codes)}.")
+        if wild:
+            self.cautions.append(f"Far from the rest of its column, and so taken as missing: {_some(wild)}.")
+
+    def place(self, row: int) -> str:
+        return f"line {self.table.lines[row]}" if len(self.table.lines) else f"row {row + 1}"
+
+    def drop_incomplete(self, needed: list[str]) -> None:
+        complete, gaps = self.frame[needed].notna().all(axis=1), _gaps_by_column(self.frame[needed])
+        if complete.sum() < FEWEST_ROWS:
+            cause = f" Values are missing in {gaps}." if gaps else ""
+            raise InputError(f"At least {FEWEST_ROWS} usable rows are needed, and there are {complete.sum()}.{cause}")
+        if dropped := int((~complete).sum()):
+            share = f"{_count(dropped, 'row')} of {len(complete):,} ({dropped / len(complete):.1%})"
+            self.notes.append(f"Left out for a missing value: {share}. The gaps are in {gaps}.")
+            if 10 * dropped > len(complete):
+                self.cautions.append(f"Left out as incomplete: {share}. That can bias the result.")
+            self.frame = self.frame[complete]
+
+    def classes(self, task: str | None, positive: str | None, source: str) -> list[Any]:
+        """Return the target's labels, or none if it is a number."""
+        target = self.roles.target
+        observed, is_number = self.frame[target], self.is_number(target)
+        instead = f"Name another column with target, or use: nnlab run {shlex.quote(source)} -p target "
+        instead += shlex.quote(target)
+        if target in self.roles.categories:
+            instead += f" -p categories {shlex.quote(','.join(self.roles.categories))}"
+        values = observed.nunique()
+        if task == "number" and not is_number and observed.dtype.kind != "b":
+            example = as_text(observed.iloc[0])
+            raise InputError(
+                f"The target {target!r} holds labels such as {example!r}, and this lab needs numbers. {instead}"
+            )
+        if task == "number" or (task is None and is_number and values != 2):
+            if values == 1:
+                raise InputError(f"The target {target!r} is the same in every row.")
+            if task is None and values <= suspects.FEW_VALUES and (observed % 1 == 0).all():
+                self.notes.append(
+                    f"{target!r} holds {values} different whole numbers, and is predicted as a number. "
+                    "If they stand for classes, list it in categories."
+                )
+            return []
+
+        labels = labels_of(observed)
+        texts = [as_text(label) for label in labels]
+        if len(labels) == 1:
+            raise InputError(f"The target {target!r} has only one class, {texts[0]!r}. At least two are needed.")
+        if len(labels) > 2 and task:
+            raise InputError(
+                f"The target {target!r} has {len(labels):,} values ({quoted(texts, 5)}), "
+                f"and this lab needs two. {instead}"
+            )
+        if observed.dtype.kind in "iuf" and not task:
+            self.notes.append(f"{target!r} holds numbers, which are taken as the names of {len(labels)} classes.")
+        codes = Feature(target, texts).codes(observed)
+        if len(labels) == 2:
+            chosen = find(positive, texts, "label") if positive else int(1 - codes.mean() >= RARE)
+            return labels if chosen == 1 else labels[::-1]
+        if (is_small := np.bincount(codes) < FEWEST_IN_CLASS).any() or len(labels) > MOST_LEVELS:
+            kept, small = ~is_small[codes], quoted(np.array(texts)[is_small])
+            if not 2 <= np.sum(~is_small) <= MOST_LEVELS or kept.sum() < max(len(kept) / 2, FEWEST_ROWS):
+                raise InputError(
+                    f"The target {target!r} has {len(labels):,} labels in {len(kept):,} rows, too many to learn. "
+                    "Merge some, or name another column with target."
+                )
+            self.cautions.append(
+                f"A class needs {FEWEST_IN_CLASS} rows to be learnt and tested. Left out for that, "
+                f"and never predicted: {small} ({_count(int(np.sum(~kept)), 'row')})."
+            )
+            self.frame = self.frame[kept]
+            return self.classes(task, positive, source)
+        if positive:
+            raise InputError(f"positive chooses one of two classes, but {target!r} has {len(labels)}. Leave it out.")
+        return sorted(labels)
+
+    def targets(self, labels: list[Any]) -> Array:
+        observed = self.frame[self.roles.target]
+        if not labels:
+            return Feature(observed.name).encode(observed)
+        return indicators(Feature(observed.name, list(map(as_text, labels))).codes(observed), len(labels))
+
+    def inputs(self) -> tuple[Encoder, Array]:
+        features = []
+        for column in self.roles.features:
+            values = self.frame[column]
+            if values.isna().all():
+                raise InputError(f"{column!r} is empty in every row that has a target. List it in exclude.")
+            if self.is_number(column):
+                features.append(replace(Feature.learn(column, values.dropna()), unit=self.table.units.get(column, "")))
+                continue
+            features.append(feature := Feature.of_labels(column, values))
+            assert feature.levels
+            note = f"{column!r} holds labels, and has only one, {feature.levels[0]!r}."
+            if others := feature.levels[1:]:
+                note = (
+                    f"{column!r} holds labels. Each of these is compared with {feature.levels[0]!r}: {quoted(others)}."
+                )
+            if feature.gap_level:
+                note += f" {GAP!r} stands for its {_count(values.isna().sum(), 'cell')} left empty or marked NA."
+            if merged := sorted(set(map(as_text, values.dropna().unique())) - set(feature.levels)):
+                note += f" Spellings that differ in letter case count as one: {quoted(merged)}."
+            self.notes.append(note)
+        if gaps := _gaps_by_column(self.frame[list(filter(self.is_number, self.roles.features))]):
+            self.notes.append(f"Gaps are filled from the other features, as learnt on the training rows: {gaps}.")
+        encoder = Encoder(features, by_name=True, screens=True)
+        if all(feature.low == feature.high or len(feature.levels or []) == 1 for feature in features):
+            raise InputError(f"Nothing varies in {quoted(encoder.names)}, so there is nothing to learn from.")
+        encoder.check_size(len(self.frame))
+        return encoder, encoder.encode(self.frame)
+
+    def named_groups(self) -> Array | None:
+        """Number the groups from 0. A row with no group is a group of its own."""
+        if self.roles.group is None:
+            return None
+        self.notes.append(
+            f"{self.roles.group!r} is the group: rows that share a value stay on one side of every split."
         )
-    y = Feature(observed.name, texts).codes(observed).astype(float)
-    chosen = find(positive, texts, "label") if positive else int(1 - y.mean() >= RARE)
-    return (labels, y) if chosen == 1 else (labels[::-1], 1 - y)
+        values = self.frame[self.roles.group]
+        codes = Feature.of_labels(values.name, values.dropna()).codes(values)
+        numbers: Array = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+        return numbers
+
+    def order_in_time(self, Y: Array) -> tuple[str | None, Array | None]:
+        """Return the column that orders the rows, and their ranks along it."""
+        named = self.roles.time
+        for column in [named] if named else self.roles.dates:
+            times = rows.time_ranks(self.frame[column])
+            if times is None or times.max() + 1 < FEWEST_PARTS:
+                if named:
+                    raise InputError(
+                        f"time needs at least {FEWEST_PARTS} different numbers or dates, and nothing else. "
+                        f"{column!r} holds {quoted(self.frame[column].unique(), 4)}."
+                    )
+            elif named or rows.neighbours_resemble(Y, times):
+                note = f"{column!r} is the time: the checks test on later rows than they train on."
+                if not named:
+                    note += " It was chosen because rows that are close in time have similar targets."
+                if self.frame[column].isna().any():
+                    note += " A row that lacks it goes with the row above."
+                self.notes.append(note)
+                return column, times
+        return None, None
+
+    def count_copies_once(self, examples: Examples, encoder: Encoder, named: Array | None) -> tuple[Examples, Examples]:
+        """Return all rows and the distinct ones, both with the groups that splits must respect."""
+        # Rows of different groups or moments are no copies, however alike.
+        marks = [mark[:, None] for mark in (named, examples.times) if mark is not None]
+        originals = rows.originals([*(examples.X[:, columns] for columns in encoder.slices), *marks], examples.y)
+        kept, positions = np.unique(originals, return_inverse=True)
+        distinct = examples.take(kept) if len(kept) < len(originals) else examples
+        groups = rows.leakproof_groups(distinct.X, None if named is None else named[kept])
+        parts = len(np.unique(groups))
+        if parts < FEWEST_PARTS:
+            by = f" by {self.roles.group!r}" if self.roles.group else ""
+            raise InputError(f"The rows form only {_count(parts, 'group')}{by}. Holding some out needs {FEWEST_PARTS}.")
+        if len(kept) < FEWEST_ROWS:
+            raise InputError(f"At least {FEWEST_ROWS} different rows are needed. All are copies of {len(kept)}.")
+        if named is None and parts < len(kept):
+            self.notes.append(
+                f"An earlier row's features come again in {_count(len(kept) - parts, 'row')}. "
+                "The checks keep such rows on one side of each split."
+            )
+        distinct = replace(distinct, groups=groups)
+        if len(kept) == len(originals):
+            return distinct, distinct
+        copies = f"{len(originals) - len(kept):,} of the {len(originals):,} rows are copies of earlier rows."
+        said = self.cautions if 4 * len(kept) < 3 * len(originals) else self.notes
+        said.append(f"{copies} The checks and the saved model count each row once.")
+        return replace(examples, groups=groups[positions]), distinct
+
+    def look_for_individuals(self, time: str | None) -> None:
+        others = self.frame.columns.difference([self.roles.target, time, *self.roles.dates], sort=False)
+        runs = {column: rows.runs(self.frame[column]) for column in others if not STEPS.fullmatch(column)}
+        if max(runs.values(), default=0) >= FEWEST_GROUPS:
+            column = max(runs, key=runs.__getitem__)
+            self.cautions.append(
+                f"The rows come in {runs[column]:,} runs, one for each {column!r}. The scores hold for more rows of "
+                f"these same {runs[column]:,}. For scores that hold for a new one, set group to {column!r}."
+            )
+
+    def look_for_leaks(self, examples: Examples, encoder: Encoder) -> None:
+        y = examples.y
+        for feature, columns in zip(encoder.features, encoder.slices, strict=True):
+            if how := suspects.determines(examples.X[:, columns], y, examples.is_classification):
+                self.notes.append(f"{self.roles.target!r} {how} {feature.name!r}.")
+                if len(encoder.features) > 1:
+                    self.alarms.append(f"{self.notes[-1]} If that gives the answer away, list it in exclude.")
 
 
-def _numbers(observed: Any) -> Array:
-    if not pd.api.types.is_numeric_dtype(observed):
-        raise InputError(
-            f"The target {observed.name!r} holds text such as {observed.iloc[0]!r}, and this lab needs numbers. "
-            "Name another column with target, or use the sex lab for two classes."
-        )
-    if observed.nunique() == 1:
-        raise InputError(f"The target {observed.name!r} is the same in every row.")
-    return Feature(observed.name).encode(observed)[:, 0]
-
-
-def _group_numbers(values: Any) -> Array:
-    """Number the groups from 0. A row with no group is a group of its own."""
-    codes = Feature(values.name, spellings(values.dropna())).codes(values)
-    numbers: Array = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
-    return numbers
-
-
-def determines(columns: Array, y: Array, is_classification: bool) -> str | None:
-    """Say how one feature's inputs give the target exactly, if they do."""
-    x = columns @ np.arange(1, columns.shape[1] + 1)
-    order = np.argsort(x)
-    tied, rises = np.diff(x[order]) == 0, np.diff(y[order])
-    # Equal features must have equal targets, up to the rounding of a saved file.
-    if np.any(np.abs(rises[tied]) > 1e-9 * np.ptp(y)):
-        return None
-    if columns.shape[1] == 1 and (np.all(rises[~tied] >= 0) or np.all(rises[~tied] <= 0)):
-        return "split perfectly by a threshold on" if is_classification else "a monotone function of"
-    return "fixed by the value of" if tied.mean() > 0.75 and np.count_nonzero(rises) else None
+def _some(parts: list[str], most: int = 5) -> str:
+    return ", ".join(parts[:most]) + (f" and {len(parts) - most:,} more" if len(parts) > most else "")

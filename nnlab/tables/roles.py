@@ -1,13 +1,13 @@
-"""Deciding what each column is for: target, feature, group, or nothing."""
+"""Deciding what each column is for: target, feature, group, time, or nothing."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from nnlab.display.text import name, names
 from nnlab.errors import InputError, quoted
 from nnlab.names import find
 from nnlab.tables.cells import DATE
@@ -18,11 +18,14 @@ CASE = (
 )
 REMARKS = re.compile(r"(note|remark|comment)s?", re.IGNORECASE)
 IDENTIFIER = re.compile(
-    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(no|nr|n°|nº|#)\.?|rownames|\.\.\.1"
+    rf"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(nr|n°|nº|#)\.?|no\.|rownames|\.\.\.1"
     rf"|((first|last|full)[\W_]?)?name|({CASE}|serial|s|sr|sl)[\W_]*(id|no|nr|num|number|name|#)\.?|{CASE})|.*[a-z]I[dD]"
 )
 # These also name counts and measures, so they are identifiers only if no value repeats.
-SERIAL = re.compile(r"(.*[\W_])?(no|nr|n°|nº|num|number|#)\.?|index|idx|unnamed: \d+", re.IGNORECASE)
+SERIAL = re.compile(r"(.*[\W_])?(nr|n°|nº|num|number|#)\.?|.*[\W_]no\.?|index|idx|unnamed: \d+", re.IGNORECASE)
+# These measure something, even where they run 1, 2, 3 down the table.
+STEPS = re.compile(r"(.*[\W_])?(age|time|year|quarter|month|week|day|hour|period|dose)s?([\W_].*)?|t|x\d*", re.I)
+NAMES_ROWS, COUNTS_ROWS, FREE_TEXT = "an identifier or row number", "a count of the rows", "names or free text"
 FEWEST_GROUPS = 5
 MOST_LEVELS = 100
 
@@ -31,8 +34,17 @@ MOST_LEVELS = 100
 class Roles:
     target: str
     features: list[str]
+    categories: list[str]
     group: str | None
+    time: str | None  # If one was named.
+    dates: list[str]  # Columns of dates that are no features.
     notes: list[str]
+
+
+def holds_dates(column: str, present: Any) -> bool:
+    if pd.api.types.is_numeric_dtype(present):
+        return bool(re.search("date|day|datum", column, re.I) and present.between(1900_01_01, 2100_12_31).all())
+    return 2 * sum(bool(DATE.fullmatch(str(cell))) for cell in present.iloc[:100]) > min(len(present), 100)
 
 
 def why_unusable(column: str, values: Any) -> str | None:
@@ -43,31 +55,32 @@ def why_unusable(column: str, values: Any) -> str | None:
     if 2 * len(present) < len(values):
         return "mostly empty"
     distinct = present.nunique()
-    if distinct == 1:
+    if distinct == 1 and not (is_text and len(present) < len(values)):  # In text, a gap is a second label.
         return "the same in every row"
-    if is_identifier(column, present) and distinct >= FEWEST_GROUPS:
-        return "an identifier or row number"
-    if is_text and 2 * sum(bool(DATE.fullmatch(cell)) for cell in present[:100]) > len(present[:100]):
-        return "dates or times"
-    if not is_text and present.between(1900_01_01, 2100_12_31).all() and re.search("date|day|datum", column, re.I):
+    if distinct >= FEWEST_GROUPS and is_identifier(column, present):
+        return NAMES_ROWS
+    if not is_text and not STEPS.fullmatch(column) and np.array_equal(present, np.arange(len(values)) + 1):
+        return COUNTS_ROWS
+    if holds_dates(column, present):
         return "dates or times"
     if is_text and (2 * distinct > len(present) or distinct > MOST_LEVELS):
-        return "names or free text"
+        return FREE_TEXT
     return None
 
 
-def could_be_target(column: str, values: Any, reason: str | None) -> bool:
+def could_be_target(values: Any, reason: str | None) -> bool:
     """A last column that is constant or half filled is still taken, so that the user hears what is wrong with it."""
     if reason == "mostly empty":
-        return int(values.nunique()) >= 2 and bool(
-            pd.api.types.is_numeric_dtype(values) or values.count() > 4 * values.nunique()
-        )
+        distinct = int(values.nunique())
+        return distinct >= 2 and bool(pd.api.types.is_numeric_dtype(values) or values.count() > 4 * distinct)
     return reason in (None, "the same in every row")
 
 
 def is_identifier(column: str, present: Any) -> bool:
-    is_whole_or_text = not pd.api.types.is_float_dtype(present) or (present % 1 == 0).all()
-    return bool(is_whole_or_text and (IDENTIFIER.fullmatch(column) or (SERIAL.fullmatch(column) and present.is_unique)))
+    if column.lower() == "no":  # Also nitric oxide.
+        return bool(present.is_unique and present.is_monotonic_increasing)
+    is_named = IDENTIFIER.fullmatch(column) or (SERIAL.fullmatch(column) and present.is_unique)
+    return bool(is_named and (not pd.api.types.is_float_dtype(present) or (present % 1 == 0).all()))
 
 
 def assign_roles(
@@ -75,55 +88,53 @@ def assign_roles(
     target: str | None,
     features: Sequence[str] | None,
     exclude: Sequence[str] | None,
+    categories: Sequence[str] | None,
     group: str | None,
+    time: str | None,
 ) -> Roles:
-    frame, notes = table.frame, []
-    columns = list(frame.columns)
+    frame, columns = table.frame, list(table.frame.columns)
 
     def resolve(typed: Sequence[str] | None) -> list[str]:
         return list(dict.fromkeys(columns[find(text, columns)] for text in typed or []))
 
-    asked, excluded = resolve(features), resolve(exclude)
-    group = resolve([group])[0] if group else None
+    asked, excluded, labelled = resolve(features), resolve(exclude), resolve(categories)
+    target, group, time = (columns[find(text, columns)] if text else None for text in (target, group, time))
     free = [column for column in columns if column not in excluded and column != group]
-    reasons = {column: why_unusable(column, frame[column]) for column in free if column not in table.faults}
-    if target:
-        target = resolve([target])[0]
-    else:
-        last = [c for c in free if c not in asked and could_be_target(c, frame[c], reasons.get(c))]
+    reasons = {column: why_unusable(column, frame[column]) for column in free if column not in labelled}
+    # Numbers with a fault among them look like free text, but must not be left out in silence.
+    reasons |= {column: None for column in table.faults if reasons.get(column) == FREE_TEXT}
+    if target is None:
+        last = [c for c in free if c not in (*asked, time) and could_be_target(frame[c], reasons.get(c))]
         if not last:
             raise InputError(f"None of the columns {quoted(columns)} is left to be the target. Name it with target.")
         target = last[-1]
-    if target in asked or target == group:
-        raise InputError(f"{target!r} is the target, so it cannot also be a feature or the group.")
+    if target in (*asked, group, time):
+        raise InputError(f"{target!r} is the target, so it cannot also be a feature, the group or the time.")
 
     if group is None:
-        for column, reason in reasons.items():
-            values = frame[column].dropna()
-            repeats = reason == "an identifier or row number" and not values.is_unique
-            if (
-                repeats
-                and column not in (target, *asked)
-                and (group is None or values.nunique() > frame[group].nunique())
-            ):
-                group = column
+        identifiers = [c for c in free if reasons.get(c) == NAMES_ROWS and c not in (target, time, *asked)]
+        repeating = [column for column in identifiers if not frame[column].dropna().is_unique]
+        group = max(repeating, key=lambda column: frame[column].nunique(), default=None)
     candidates = [column for column in free if column not in (target, group)]
     if asked:
         chosen = [column for column in asked if column not in excluded]
+    elif len(candidates) == 1 and pd.api.types.is_numeric_dtype(frame[candidates[0]]):
+        chosen = candidates  # A sole feature stays, whatever its name.
     else:
-        # A sole feature stays even if it counts the rows, as days and ages do.
-        sole = len(candidates) == 1 and pd.api.types.is_numeric_dtype(frame[candidates[0]])
-        chosen = candidates if sole else [column for column in candidates if not reasons.get(column)]
-    left_out = {column: reasons.get(column) for column in candidates if column not in chosen and not asked}
-    for reason in dict.fromkeys(left_out.values()):
-        notes.append(f"Left out as {reason}: {names(column for column in left_out if left_out[column] == reason)}.")
-    if unasked := [column for column in columns if column not in (target, group, *chosen, *left_out)]:
-        notes.append(f"Left out by the settings: {names(unasked)}.")
+        chosen = [column for column in candidates if not reasons.get(column)]
+        chosen = chosen or [column for column in candidates if reasons[column] == COUNTS_ROWS]
     if not chosen:
         raise InputError(f"No column is left to predict {target!r} from. The columns are {quoted(columns)}.")
-    for column in (*chosen, target):
-        if column in table.faults:
-            raise InputError(table.faults[column])
-    if group:
-        notes.append(f"{name(group)} is the group: rows that share a value stay on one side of every split.")
-    return Roles(target, chosen, group, notes)
+    if faulty := [column for column in (*chosen, target) if column in table.faults and column not in labelled]:
+        remedy = f"Or list {quoted(faulty)} in categories, to read the cells as labels"
+        remedy += "." if target in faulty else ", or in exclude."
+        raise InputError(f"{table.faults[faulty[0]]} {remedy}")
+
+    unused = [column for column in columns if column not in (target, group, time, *chosen)]
+    left_out: dict[str, list[str]] = {}
+    for column in unused:
+        why = "by the settings" if asked or column in excluded else f"as {reasons[column]}"
+        left_out.setdefault(why, []).append(column)
+    notes = [f"Left out {why}: {quoted(names)}." for why, names in left_out.items()]
+    dates = [c for c in unused if frame[c].notna().any() and holds_dates(c, frame[c].dropna())]
+    return Roles(target, chosen, labelled, group, time, dates, notes)

@@ -1,0 +1,60 @@
+"""Numbers that are no measurements, and features that give the target away."""
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+NINES = [10.0**digits - 1 for digits in range(2, 10)] + [999.9, 999.99, 9999.9]
+MISSING_CODES = [*NINES, *(-code for code in NINES), -9, -99.9, -99.99]
+# A wild value lies this many ranges beyond the rest of its column. Lognormal tails stay well inside that.
+WILD = 20
+FEW_VALUES = 10
+
+
+def beyond(numbers: Array, low: float, high: float, ranges: float | Array) -> Array:
+    margin = ranges * (high - low)
+    return (numbers < low - margin) | (numbers > high + margin)
+
+
+def missing_codes(numbers: Array) -> Array:
+    """Mark codes such as -999 that repeat, and lie beyond the rest of the column by more than their range."""
+    is_code = np.isin(numbers, MISSING_CODES)
+    rest = numbers[~is_code & ~np.isnan(numbers)]
+    if not len(rest) or rest.min() == rest.max():
+        return np.zeros(len(numbers), bool)
+    codes, counts = np.unique(numbers[is_code & beyond(numbers, rest.min(), rest.max(), 1)], return_counts=True)
+    return np.isin(numbers, codes[counts > 1])
+
+
+def wild_cells(numbers: Array) -> Array:
+    """Mark the few cells that a gap of over 20 times the others' range parts from them."""
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) <= FEW_VALUES:
+        return np.zeros(len(numbers), bool)
+    few = max(len(values) // 20, 2)
+
+    def last_tame(rising: Array) -> float:
+        ends = rising[-few - 1 :]
+        breaks = np.flatnonzero(np.diff(ends) > WILD * (ends[:-1] - rising[few]))
+        return float(ends[breaks[0] if len(breaks) else -1])
+
+    wild = beyond(numbers, -last_tame(-values[::-1]), last_tame(values), WILD)
+    return wild if wild.sum() <= max(len(numbers) // 20, 2) else np.zeros_like(wild)
+
+
+def determines(columns: Array, y: Array, is_classification: bool) -> str | None:
+    """Say how one feature's inputs give the target exactly, if they do."""
+    if len(y) > 10_000 and not determines(columns[:: len(y) // 5000], y[:: len(y) // 5000], is_classification):
+        return None  # Part of a long table clears nearly every feature.
+    x = columns @ np.arange(1, columns.shape[1] + 1)
+    order = np.argsort(x)[: np.count_nonzero(~np.isnan(x))]
+    tied, rises = np.diff(x[order]) == 0, np.diff(y[order])
+    # Equal features must have equal targets, up to the rounding of a saved file.
+    if 2 * len(order) < len(y) or not rises.any() or np.any(np.abs(rises[tied]) > 1e-9 * np.ptp(y)):
+        return None
+    if columns.shape[1] == 1:
+        if is_classification and np.count_nonzero(rises) < len(np.unique(y)):
+            return "is split perfectly by a threshold on"
+        if not is_classification and (np.all(rises[~tied] >= 0) or np.all(rises[~tied] <= 0)):
+            return "only ever rises, or only ever falls, with"
+    return "is fixed by the value of" if tied.mean() > 0.75 else None

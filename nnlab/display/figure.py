@@ -188,7 +188,7 @@ def image(part: Axes | Figure) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Captioned:
-    """Shows as an image output for each panel, then a caption, which tells the page how many to join."""
+    """Shows as an image output for each panel, then a caption. The page joins them again."""
 
     panels: Sequence[Figure]
     point: str
@@ -212,8 +212,9 @@ class Captioned:
         for drawing in self.panels:
             # JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it.
             data, about = pictures(drawing, png=True)
-            display(data | {"text/plain": about["alt"]}, metadata=dict.fromkeys(data, about), raw=True)
-        about = {"nnlab": {"panels": len(self.panels), "key": self.key}}
+            metadata = dict.fromkeys(data, about) | {"nnlab": {"part": "panel"}}
+            display(data | {"text/plain": about["alt"]}, metadata=metadata, raw=True)
+        about = {"nnlab": {"part": "caption", "key": self.key}}
         display({"text/html": self.caption, "text/plain": repr(self)}, metadata=about, raw=True)
 
     def __repr__(self) -> str:

@@ -133,7 +133,7 @@ def source(*functions: Callable[..., Any]) -> Prose:
 
 def _cells(values: Iterable[Any]) -> list[str]:
     """Write a column: its numbers in one format, and everything else as it is."""
-    cells = ["–" if value is None else value for value in values]
+    cells: list[Any] = ["–" if value is None else value for value in values]
     places = [at for at, value in enumerate(cells) if isinstance(value, Real) and not isinstance(value, bool)]
     for at, text in zip(places, numbers([cells[at] for at in places]), strict=True):
         cells[at] = text

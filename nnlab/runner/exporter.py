@@ -1,6 +1,5 @@
 """The report page, as an nbconvert exporter: `jupyter nbconvert --to nnlab`."""
 
-import base64
 import logging
 from functools import cache
 from pathlib import Path
@@ -11,25 +10,13 @@ from nbconvert.exporters.templateexporter import TemplateExporter
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
-from traitlets import default
 
+from nnlab.catalogue import CHECK_MIME
 from nnlab.errors import RunError
 from nnlab.runner import outputs
-from nnlab.runner.markup import Renderer
+from nnlab.runner.markup import Renderer, data_uri
 
 TEMPLATE = Path(__file__).with_name("template")
-# What an output is shown as, in order of preference. A widget is dead without its kernel, so it is not shown.
-WIDGET = "application/vnd.jupyter.widget-view+json"
-TYPES = (
-    WIDGET,
-    "text/html",
-    "text/markdown",
-    "image/svg+xml",
-    "text/latex",
-    "image/png",
-    "image/jpeg",
-    "text/plain",
-)
 
 
 @cache
@@ -37,53 +24,52 @@ def highlighted(code: str) -> Markup:
     return Markup(highlight(code, PythonLexer(), HtmlFormatter()))
 
 
-def encoded(content: bytes | str) -> str:
-    return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
+def prepare_page(nb: Any, resources: Any) -> tuple[Any, Any]:
+    """Gather what the template needs, and refuse a lab that has no results. This is an nbconvert preprocessor."""
+    results = outputs.payload(nb).get("results", {})
+    code = [cell for cell in nb.cells if cell.cell_type == "code"]
+    is_lab = bool(results) or any("finding" in cell.metadata.get("tags", []) for cell in code)
+    failures = [
+        f"The cell that starts `{cell.source.strip().partition(chr(10))[0][:60]}` failed with {output.ename}."
+        for cell in code
+        for output in cell.outputs
+        if output.output_type == "error"
+    ]
+    if is_lab and not results and not resources.get("unfinished"):
+        raise RunError(
+            " ".join(["The notebook has not run to its end, so there is no report to render.", *failures[:1]])
+        )
+    renderer = Renderer(Path(resources["metadata"].get("path") or "."))
+    renderer.notes += failures
+    settings = results.get("parameters", {})
+    resources["page"] = {
+        "renderer": renderer,
+        "is_lab": is_lab,
+        "stopped_early": is_lab and not results,
+        "title": settings.get("title") or results.get("title"),
+        "author": settings.get("author"),
+        "font": data_uri("font/woff2", (TEMPLATE / "math.woff2").read_bytes()),
+        "check_type": CHECK_MIME,
+    }
+    return nb, resources
 
 
 class ReportExporter(TemplateExporter):
-    export_from_notebook = "nnlab report"
+    export_from_notebook = "Lab report"
     output_mimetype = "text/html"
 
-    @default("file_extension")
-    def _file_extension_default(self) -> str:
-        return ".html"
-
-    @default("template_name")
-    def _template_name_default(self) -> str:
-        return TEMPLATE.name
-
-    @default("extra_template_basedirs")
-    def _default_extra_template_basedirs(self) -> list[str]:
-        return [str(TEMPLATE.parent)]
-
-    @default("template_file")
-    def _template_file_default(self) -> str:
-        return "report.html.j2"
-
-    def default_filters(self) -> Any:
-        return [*super().default_filters(), ("highlighted", highlighted), ("encoded", encoded)]  # type: ignore[no-untyped-call]
-
-    def _preprocess(self, nb: Any, resources: Any) -> Any:
-        results = outputs.payload(nb).get("results", {})
-        failed = any(output.output_type == "error" for output in outputs.each_output(nb))
-        if not resources.get("unfinished") and (failed or (nb.metadata.get("nnlab", {}).get("lab") and not results)):
-            raise RunError("The notebook has not run to its end, so there is no report to render.")
-        # The base class copies the resources, which the renderer would not survive, so it joins afterwards.
-        nb, resources = super()._preprocess(nb, resources)  # type: ignore[no-untyped-call]
-        settings = results.get("parameters", {})
-        resources["page"] = {
-            "renderer": Renderer(Path(resources["metadata"].get("path") or ".")),
-            "title": settings.get("title"),
-            "author": settings.get("author"),
-            "font": (TEMPLATE / "math.woff2").read_bytes(),
-            "types": TYPES,
-        }
-        return nb, resources
+    def __init__(self, config: Any = None, **options: Any) -> None:
+        options |= {"template_name": TEMPLATE.name, "extra_template_basedirs": [str(TEMPLATE.parent)]}
+        options |= {"template_file": "report.html.j2", "file_extension": ".html"}
+        super().__init__(config, **options)  # type: ignore[no-untyped-call]
+        self.register_preprocessor(prepare_page, enabled=True)  # type: ignore[no-untyped-call]
+        self.register_filter("highlighted", highlighted)  # type: ignore[no-untyped-call]
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> Any:
         page, resources = super().from_notebook_node(nb, resources, **kw)
-        for note in resources["page"]["renderer"].notes:
+        renderer = resources["page"]["renderer"]
+        page = renderer.typeset(page)
+        for note in renderer.notes:
             self.log.warning("%s", note)
         return page, resources
 
@@ -92,11 +78,14 @@ class ReportExporter(TemplateExporter):
 def _shared_exporter(hide_code: bool) -> ReportExporter:
     # The caller reports the notes, with the job's name, so the exporter's own log is silent.
     silent = logging.Logger("nnlab", logging.ERROR)
-    return ReportExporter(exclude_input=hide_code, log=silent)  # type: ignore[no-untyped-call]
+    return ReportExporter(exclude_input=hide_code, log=silent, optimistic_validation=True)
 
 
 def render(notebook: Any, source: Path, hide_code: bool, unfinished: bool = False) -> tuple[str, list[str]]:
-    """Return the page, and notes on what could not be shown. Images are looked for beside `source`."""
+    """Return the page, and notes on what could not be shown. Images are looked for beside `source`.
+
+    With `unfinished`, a lab that has not run to its end is rendered as far as it got.
+    """
     resources = {"metadata": {"name": source.stem, "path": str(source.parent)}, "unfinished": unfinished}
     page, resources = _shared_exporter(hide_code).from_notebook_node(notebook, resources)
     return page, resources["page"]["renderer"].notes

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnlab.evaluation.study import Study, score
+from nnlab.evaluation.splits import sample_rows
+from nnlab.evaluation.study import Study, score, scores_of
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
@@ -19,15 +20,14 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
     rng = np.random.default_rng(seed)
     losses = []
     for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:SPLITS]:
-        # With a rare class every row counts, so only other tables are thinned.
-        rows = split.test if study.metric == "auc" else rng.permutation(split.test)[:ROWS]
+        rows = split.test[sample_rows(study.examples.take(split.test), ROWS, seed)]
         X, y = study.examples.X[rows], study.examples.y[rows]
-        scores = [score(study.metric, fit, y, fit.scores(X))]
+        scores = [score(study.metric, fit, y, scores_of(fit, X))]
         for columns in features:
             intact = X[:, columns].copy()
             # From the whole table, since a fold may be too small to shuffle.
             X[:, columns] = study.examples.X[rng.integers(len(study.examples.X), size=len(X)), columns]
-            scores.append(score(study.metric, fit, y, fit.scores(X)))
+            scores.append(score(study.metric, fit, y, scores_of(fit, X)))
             X[:, columns] = intact
         losses.append(np.subtract(scores[1:], scores[0]))
     return np.negative(losses) if study.metric == "auc" else np.array(losses)
@@ -36,12 +36,14 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
 def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:
     """Return the mean output with the feature set to each row of `settings` and the others as observed.
 
+    Past two classes there is a column for each.
     This is the partial dependence of Friedman (2001), Annals of Statistics 29, 1189-1232.
     """
     rows = X[:: 1 + len(X) // 200]
     varied = np.repeat(rows[None], len(settings), axis=0)
     varied[:, :, columns] = settings[:, None]
-    means: Array = fit.scores(varied.reshape(-1, X.shape[1])).reshape(len(settings), -1).mean(axis=1)
+    scores = scores_of(fit, varied.reshape(-1, X.shape[1]))
+    means: Array = scores.reshape(len(settings), len(rows), *scores.shape[1:]).mean(axis=1)
     return means
 
 

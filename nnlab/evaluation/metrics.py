@@ -1,17 +1,28 @@
-"""Scores of predictions. Classes are 0 and 1."""
+"""Scores of predictions. Classes count from 0. Scores are one number a row, or past two classes a column each."""
 
 import numpy as np
 
 from nnlab.models.examples import Array
 
 
-def confusion(y: Array, predicted: Array) -> Array:
-    """Return [[TN, FP], [FN, TP]]: rows are actual, columns predicted."""
-    return np.bincount((2 * y + predicted).astype(int), minlength=4).reshape(2, 2)
+def confusion(y: Array, predicted: Array, classes: int = 2) -> Array:
+    """Count the rows by actual class (down) and predicted class (across). For two: [[TN, FP], [FN, TP]]."""
+    return np.bincount((classes * y + predicted).astype(int), minlength=classes**2).reshape(classes, classes)
 
 
 def error_rate(matrix: Array) -> float:
-    return float((matrix[0, 1] + matrix[1, 0]) / matrix.sum())
+    return float((matrix.sum() - matrix.trace()) / matrix.sum())
+
+
+def predicted_classes(scores: Array, cutoff: float) -> Array:
+    return scores > cutoff if scores.ndim == 1 else scores.argmax(axis=1)
+
+
+def log_loss(y: Array, probabilities: Array) -> float:
+    """The mean of −log(the probability given to the true class). A flat denial counts as one in a million."""
+    if probabilities.ndim == 1:
+        probabilities = np.column_stack([1 - probabilities, probabilities])
+    return float(-np.log(np.clip(probabilities[np.arange(len(y)), y.astype(int)], 1e-6, 1)).mean())
 
 
 def rmse(y: Array, predicted: Array) -> float:
@@ -21,8 +32,10 @@ def rmse(y: Array, predicted: Array) -> float:
 def auc(y: Array, scores: Array) -> float:
     """The chance that a positive row outscores a negative one, ties counting half; ½ with one class.
 
-    Hanley and McNeil (1982), Radiology 143, 29-36.
+    Past two classes, the mean for each against the rest. Hanley and McNeil (1982), Radiology 143, 29-36.
     """
+    if scores.ndim > 1:
+        return float(np.mean([auc(y == label, scores[:, int(label)]) for label in np.unique(y)]))
     negatives, positives = np.sort(scores[y == 0]), scores[y == 1]
     if not len(negatives) or not len(positives):
         return 0.5

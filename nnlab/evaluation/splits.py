@@ -6,6 +6,10 @@ import numpy as np
 
 from nnlab.models.examples import Array, Examples
 
+FOLDS = 5
+# A sample is widened until its second commonest class has the first number of rows. No class falls below the second.
+ENOUGH_OF_RARER, FEWEST_OF_A_CLASS = 100, 10
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -43,6 +47,11 @@ def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
     joined: Array = csgraph.connected_components(links, directed=False)[1][groups]
     # Where twins chain most groups together, they are coincidences, not copies.
     return joined if 2 * len(np.unique(joined)) >= size else groups
+
+
+def has_groups(examples: Examples) -> bool:
+    """Whether groups shape the table, as people measured several times do, and a few identical rows do not."""
+    return 2 * len(np.unique(examples.groups)) <= len(examples.groups)
 
 
 def strata(examples: Examples) -> tuple[Array, list[Array]]:
@@ -84,17 +93,43 @@ def random_folds(examples: Examples, folds: int, seed: int) -> list[Split]:
     return [Split.holding_out(fold_of_row == fold) for fold in range(min(folds, len(order)))]
 
 
+def later_folds(examples: Examples, times: Array, folds: int, seed: int) -> list[Split]:
+    """Test on stretches of the later half, the latest first, each after training on the rows before it.
+
+    Tashman (2000), International Journal of Forecasting 16, 437-450.
+    """
+    later = np.argsort(times, kind="stable")[max(len(times) // 2, np.count_nonzero(times == times.min())) :]
+    # Groups that last through time are held out in turn, or none would be left to train on.
+    turns = random_folds(examples, min(folds, FOLDS), seed) if has_groups(examples) else []
+    splits = []
+    for stretch in np.array_split(later, max(folds // max(len(turns), 1), 1))[::-1]:
+        for test in [np.intersect1d(stretch, turn.test) for turn in turns] or [np.sort(stretch)]:
+            is_earlier = times < times[test].min(initial=times.max())
+            train = np.flatnonzero(is_earlier & ~np.isin(examples.groups, examples.groups[test]))
+            if len(test) and len(train) > 1:
+                splits.append(Split(train, test))
+    return splits
+
+
 def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[Split]:
-    """Fold these rows alone, for choices that must not see the others. One row is its own test."""
+    """Fold these rows alone, for choices that must not see the others. Too few to fold are their own test."""
+    own = examples.take(rows)
     if len(rows) < 2:
-        return [Split(rows, rows)]
-    return [Split(rows[fold.train], rows[fold.test]) for fold in random_folds(examples.take(rows), folds, seed)]
+        splits = []
+    elif own.times is None or not np.ptp(own.times):
+        splits = random_folds(own, folds, seed)
+    else:
+        splits = later_folds(own, own.times, folds, seed)
+    return [Split(rows[split.train], rows[split.test]) for split in splits] or [Split(rows, rows)]
 
 
 def sample_rows(examples: Examples, count: int, seed: int) -> Array:
-    """Draw about `count` rows at random, class by class. Groups are thinned, but stay groups."""
-    rng = np.random.default_rng(seed)
+    """Draw about `count` rows, class by class, or more for a rare class. Of rows in time, take the latest."""
     classes = examples.y if examples.is_classification else np.zeros(len(examples.X))
-    share = min(count / len(classes), 1)
     members = [np.flatnonzero(classes == label) for label in np.unique(classes)]
-    return np.sort(np.concatenate([rng.permutation(rows)[: int(np.ceil(share * len(rows)))] for rows in members]))
+    share = min(max(count / len(classes), ENOUGH_OF_RARER / min(sorted(map(len, members))[-2:])), 1)
+    if examples.times is not None:
+        return np.sort(np.argsort(-examples.times, kind="stable")[: round(share * len(classes))])
+    rng = np.random.default_rng(seed)
+    drawn = [rng.permutation(rows)[: max(round(share * len(rows)), FEWEST_OF_A_CLASS)] for rows in members]
+    return np.sort(np.concatenate(drawn))

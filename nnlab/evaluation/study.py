@@ -1,6 +1,6 @@
-"""Several models on the same splits, and verdicts from their paired differences."""
+"""Several models on the same splits, and what follows from their paired differences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nnlab.evaluation import intervals, metrics
-from nnlab.evaluation.splits import Split, strata
+from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
+from nnlab.evaluation.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 
@@ -19,6 +20,11 @@ FEWEST_CASES = 10
 # An AUC hangs on a few rare rows, so overlapping splits agree more than the usual correction allows for.
 # Without this factor on it, 5 to 8% of tables of pure noise beat the baseline.
 AUC_OVERLAP = 1.5
+# Shares of the simpler model's loss: an interval inside the first is equivalence, and a gain under the second a tie.
+MARGIN, TIE = 0.05, 0.01
+# A study may cost this many rows × splits of a narrow table. Each further WIDTH inputs cost as much again.
+BUDGET, WIDTH = 30_000, 40
+SPLITS, FEWEST_SPLITS, FEWEST_ROWS = 15, 5, 1000
 
 
 class Learner(Protocol):
@@ -28,7 +34,10 @@ class Learner(Protocol):
 
 @dataclass(frozen=True)
 class Verdict:
-    """`difference` is the model's score less the other's: lower is better, except for AUC."""
+    """`difference` is the model's score less the other's: lower is better, except for AUC.
+
+    `relative` holds the difference, `low` and `high` as shares of the other's score.
+    """
 
     model: str
     against: str
@@ -37,37 +46,55 @@ class Verdict:
     low: float
     high: float
     outcome: str
+    equivalent: bool = False
+    relative: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    examples: Examples
+    """List the baseline first in `fits`, then the models from simple to complex."""
+
+    table: Examples
+    examples: Examples  # The rows that the splits divide: those of `table`, or a sample of them.
     splits: Sequence[Split]
     fits: Mapping[str, list[Fit]]
+    asked_splits: int
+    counts_errors: bool = False
+
+    @cached_property
+    def signal(self) -> Evidence:
+        return find_signal(self.table)
+
+    @cached_property
+    def curvature(self) -> Evidence:
+        return find_curvature(self.table)
 
     @cached_property
     def metric(self) -> str:
-        """Where a class is rare, always answering the other scores well, so ranking is judged instead."""
+        """The score that all the models have."""
+        return self._metric_for(*self.fits)
+
+    def _metric_for(self, *models: str) -> str:
         if not self.examples.is_classification:
             return "rmse"
-        return "error" if RARE <= self.examples.y.mean() <= 1 - RARE else "auc"
+        if not self.counts_errors and all(self.fits[model][0].probabilistic for model in models):
+            return "log_loss"
+        # Where a class is rare, always answering the other scores well, so ranking is judged instead.
+        return "error" if self.examples.Y.shape[1] > 1 or RARE <= self.examples.y.mean() <= 1 - RARE else "auc"
 
     @cached_property
     def cases(self) -> int:
-        if not self.examples.is_classification:
-            return len(strata(self.examples)[1][0])
-        return min(len(np.unique(self.examples.groups[self.examples.y == label])) for label in (0, 1))
-
-    def _corrected(self, values: Array, metric: str) -> tuple[float, float, float]:
-        ratio = sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
-        return intervals.corrected(values, ratio * AUC_OVERLAP if metric == "auc" else ratio)
+        """Count the groups. With classes, count those of the second commonest."""
+        groups, y = self.examples.groups, self.examples.y
+        members = [groups[y == label] for label in np.unique(y)] if self.examples.is_classification else [groups]
+        return min(sorted(len(np.unique(own)) for own in members)[-2:])
 
     @cached_property
     def held_out(self) -> dict[str, list[tuple[Fit, Array, Array]]]:
         """For each model and split: the fit, the test rows' targets, and its scores on them."""
         tests = [(self.examples.X[split.test], self.examples.y[split.test]) for split in self.splits]
         return {
-            name: [(fit, y, fit.scores(X)) for fit, (X, y) in zip(fits, tests, strict=True)]
+            name: [(fit, y, scores_of(fit, X)) for fit, (X, y) in zip(fits, tests, strict=True)]
             for name, fits in self.fits.items()
         }
 
@@ -78,69 +105,175 @@ class Study:
 
     def confusion(self, model: str) -> Array:
         y, scores = self.pooled(model)
-        return metrics.confusion(y, scores > self.fits[model][0].cutoff)
+        predicted = metrics.predicted_classes(scores, self.fits[model][0].cutoff)
+        return metrics.confusion(y, predicted, max(self.examples.Y.shape[1], 2))
 
     def scores(self, model: str, metric: str | None = None) -> Array:
         """Return the test score on each split."""
         return np.array([score(metric or self.metric, *held_out) for held_out in self.held_out[model]])
 
+    def _overall(self, model: str, metric: str) -> float:
+        if metric == "auc":  # Two fits' scores need not share a scale, so rows are ranked within their split.
+            return float(self.scores(model, metric).mean())
+        return score(metric, self.fits[model][0], *self.pooled(model))
+
+    def _corrected(self, values: Array, metric: str) -> tuple[float, float, float]:
+        ratio = sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
+        return intervals.corrected(values, ratio * AUC_OVERLAP if metric == "auc" else ratio)
+
     def interval(self, model: str, metric: str | None = None) -> tuple[float, float, float]:
-        mean, low, high = self._corrected(self.scores(model, metric), metric or self.metric)
-        return mean, max(low, 0.0), min(high, 1.0) if self.examples.is_classification else high
+        """Return the score over all held-out rows, with the ends of its 95% interval."""
+        metric = metric or self.metric
+        value, power = self._overall(model, metric), 2 if metric == "rmse" else 1
+        mean, _, high = self._corrected(self.scores(model, metric) ** power, metric)
+        if metric in ("error", "auc"):
+            return value, max(value - (high - mean), 0.0), min(value + (high - mean), 1.0)
+        # A loss is positive and skewed, so its interval is symmetric in the logarithm.
+        factor = float(np.exp((high / mean - 1) / power)) if mean else 1.0
+        return value, value / factor, value * factor
 
     def verdict(self, model: str, against: str) -> Verdict:
-        difference, low, high = self._corrected(self.scores(model) - self.scores(against), self.metric)
+        metric = self._metric_for(model, against)
+        reference = self._overall(against, metric)
+        difference = self._overall(model, metric) - reference
+        _, low, high = self._corrected(self.scores(model, metric) - self.scores(against, metric), metric)
+        ends = np.array([difference, min(low, difference), max(high, difference)])
+        ends[np.abs(ends) <= 1e-9 * reference] = 0  # Rounding.
+        difference, low, high = ends.tolist()
         if self.cases < FEWEST_CASES:
             outcome = "too little data"
-        elif low <= self._negligible and high >= -self._negligible:
+        elif low <= 0 <= high:
             outcome = "not distinguishable"
         else:
-            outcome = "better" if (difference > 0) == (self.metric == "auc") else "worse"
-        return Verdict(model, against, self.metric, difference, low, high, outcome)
-
-    @cached_property
-    def _negligible(self) -> float:
-        """Two errors this close differ by rounding and the optimiser's tolerance alone."""
-        return 1e-3 * float(self.examples.y.std()) if self.metric == "rmse" else 1e-12
+            outcome = "better" if (difference > 0) == (metric == "auc") else "worse"
+        simpler = self._overall(min(model, against, key=list(self.fits).index), metric)
+        equivalent = self.cases >= FEWEST_CASES and max(-low, high) <= MARGIN * simpler
+        relative = tuple((ends / (reference or 1)).tolist())
+        return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative)
 
     def verdicts(self, *headlines: tuple[str, str]) -> list[Verdict]:
-        """Return these comparisons, then each model against the first, which is the baseline."""
+        """Return these comparisons, then each model against the baseline."""
         baseline, *others = self.fits
         return [self.verdict(*pair) for pair in [*headlines, *((model, baseline) for model in others)]]
 
     @cached_property
+    def answer(self) -> str:
+        """Whether a network helps, from `mlp` against `ridge`."""
+        verdict = self.verdict("mlp", "ridge")
+        if self.signal.found and verdict.outcome == "better":
+            return "helps"
+        if self.signal.found and self.cases >= FEWEST_CASES and verdict.difference < 0 and self.curvature.found:
+            return "probably helps"
+        if verdict.outcome == "worse" or verdict.equivalent:
+            return "no better"
+        # Without a signal, beating a line that is itself worse than the baseline is no gain.
+        gains = verdict.difference < 0 and self._beats("mlp", next(iter(self.fits)))
+        return "cannot tell" if self.signal.found or gains or self.cases < FEWEST_CASES else "no better"
+
+    def _beats(self, model: str, simpler: str) -> bool:
+        metric = self._metric_for(model, simpler)
+        loss, other = self._overall(model, metric), self._overall(simpler, metric)
+        if metric == "auc":
+            loss, other = 1 - loss, 1 - other
+        return loss < (1 - TIE) * other
+
+    @cached_property
+    def ranking(self) -> list[str]:
+        """The models by held-out loss. A tie goes to the simpler, and with a signal the baseline comes last."""
+        baseline, *others = self.fits
+        ranking = [] if self.signal.found else [baseline]
+        for model in others:
+            beaten = (place for place, simpler in enumerate(ranking) if self._beats(model, simpler))
+            ranking.insert(next(beaten, len(ranking)), model)
+        return [*ranking, baseline] if self.signal.found else ranking
+
+    @property
+    def recommended(self) -> str:
+        return self.ranking[0]
+
+    @property
     def best(self) -> str:
         return min(self.fits, key=lambda model: self.scores(model).mean() * (-1 if self.metric == "auc" else 1))
 
-    @cached_property
-    def recommended(self) -> str:
-        """The first model, so the simplest, that is not distinguishably worse than the best."""
-        return next(model for model in self.fits if self.verdict(model, self.best).outcome != "worse")
+    def prediction_offsets(self, model: str) -> tuple[float, float]:
+        """Return what to add to a prediction for the two ends of its 90% interval, from held-out residuals."""
+        y, predicted = self.pooled(model)
+        rows = len(np.unique(np.concatenate([split.test for split in self.splits])))
+        # A new row falls below the k-th lowest of n with chance k / (n + 1), and that one lies at (k − ½) / n.
+        tail = max(0.05 * (rows + 1) - 0.5, 0) / rows
+        below, above = np.quantile(y - predicted, [tail, 1 - tail])
+        return float(below), float(above)
 
     def summary(self) -> dict[str, dict[str, float]]:
-        """Return each model's mean test error with its interval, and for classes its mean AUC."""
+        """Return each model's held-out RMSE or error rate with its interval, and for classes its other scores."""
         summary = {}
         for model in self.fits:
             error = self.interval(model, "error" if self.examples.is_classification else "rmse")
             summary[model] = dict(zip(("mean_error", "low", "high"), error, strict=True))
             if self.examples.is_classification:
-                summary[model]["mean_auc"] = float(self.scores(model, "auc").mean())
+                summary[model]["mean_auc"] = self._overall(model, "auc")
+            if self._metric_for(model) == "log_loss":
+                summary[model]["log_loss"] = self._overall(model, "log_loss")
         return summary
 
     def __repr__(self) -> str:
         return f"Study on {len(self.splits)} splits\n{pd.DataFrame(self.summary()).T}"
 
     def _repr_html_(self) -> Any:
-        return pd.DataFrame(self.summary()).T._repr_html_()
+        return pd.DataFrame(self.summary()).T.to_html(na_rep="")
+
+
+def scores_of(fit: Fit, X: Array) -> Array:
+    """Return one number a row, or past two classes a column for each."""
+    outputs = fit.outputs(X)
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
 def score(metric: str, fit: Fit, y: Array, scores: Array) -> float:
     if metric == "error":
-        return float(np.mean((scores > fit.cutoff) != y))
-    return metrics.auc(y, scores) if metric == "auc" else metrics.rmse(y, scores)
+        return float(np.mean(metrics.predicted_classes(scores, fit.cutoff) != y))
+    return {"rmse": metrics.rmse, "log_loss": metrics.log_loss, "auc": metrics.auc}[metric](y, scores)
+
+
+def examine(
+    models: Mapping[str, Learner],
+    examples: Examples,
+    *,
+    seed: int = 0,
+    repeats: int | None = None,
+    train_fraction: float | None = None,
+    folds: int | None = None,
+    effort: float = 1,
+    progress: Callable[[str], object] | None = None,
+) -> Study:
+    """Fit every model on the same splits. List the baseline first, then the models from simple to complex.
+
+    The splits are repeated folds, or `repeats` random ones if `train_fraction` is given, or follow time if the rows do.
+    A large table gets fewer splits, and then a sample of its rows. `effort` multiplies what may be spent.
+    """
+    affordable = effort * BUDGET / (1 + examples.X.shape[1] / WIDTH)
+    folds = folds or FOLDS
+    asked = repeats or folds * -(-SPLITS // folds)
+    fewest = min(asked, FEWEST_SPLITS if train_fraction else folds)
+    used = examples.take(sample_rows(examples, max(int(affordable / fewest), FEWEST_ROWS), seed))
+    count = int(np.clip(affordable // len(used.X), fewest, asked))
+    if used.times is not None and np.ptp(used.times):
+        splits = later_folds(used, used.times, count, seed)
+    elif train_fraction:
+        splits = stratified_splits(used, train_fraction, count, seed)
+    else:
+        seeds = np.random.default_rng(seed).integers(2**32, size=count // fewest)
+        splits = [split for own in seeds for split in random_folds(used, folds, int(own))]
+    fits = {}
+    for name, model in models.items():
+        if progress:
+            progress(f"Checking {name} on {len(splits)} splits")
+        fits[name] = model.fit_each(used, [split.train for split in splits])
+    return Study(examples, used, splits, fits, asked)
 
 
 def compare(models: Mapping[str, Learner], examples: Examples, splits: Sequence[Split]) -> Study:
     """Fit every model on every split's training rows. List the baseline first, then simple to complex."""
     trainings = [split.train for split in splits]
-    return Study(examples, splits, {name: model.fit_each(examples, trainings) for name, model in models.items()})
+    fits = {name: model.fit_each(examples, trainings) for name, model in models.items()}
+    return Study(examples, examples, splits, fits, len(splits), counts_errors=True)

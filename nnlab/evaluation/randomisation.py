@@ -1,0 +1,171 @@
+"""Two tests that need no trained network: is there a signal, and is there more than a line can hold?
+
+Each sets what the features explain beside what they explain once chance has broken the link.
+Ojala and Garriga (2010), JMLR 11, 1833-1863.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from nnlab.evaluation.bases import curves, quantiles, smoother, standardised
+from nnlab.evaluation.splits import has_groups, sample_rows
+from nnlab.models import logistic
+from nnlab.models.examples import Array, Examples, with_ones
+
+LEVEL = 0.05
+DRAWS = 2000  # The table as it is, and 1,999 random ones.
+# How the level is shared between a line, bends in single features, and a surface. Most real effects show in a line.
+SHARES = (0.8, 0.1, 0.1)
+MOST_ROWS, MOST_CELLS, MOST_CLASSES = 4000, 10**6, 6
+MOST_LAGS = 24  # Enough for the hours of a day, the days of a week or the months of a year.
+STRETCH = 20  # Rows in time trade places only within a stretch this long, since their spread may change.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    p_value: float
+
+    @property
+    def found(self) -> bool:
+        return self.p_value <= LEVEL
+
+
+def find_signal(examples: Examples) -> Evidence:
+    """Test whether the features tell anything about the target, by permuting it."""
+    rng = np.random.default_rng(0)  # A table has one p-value, whatever seeds its splits.
+    examples = _affordable(examples)
+    X = examples.filled()
+    targets = examples.y[:, None] == _commonest(examples) if examples.is_classification else examples.Y
+    if examples.Y.shape[1] == 1:
+        targets = targets[:, :1]
+    blocks = [standardised(targets.astype(float)), standardised(X), *curves(X, rng)]
+    p_values = [
+        _permutation_test(target, columns, strata, examples.is_classification, rng)
+        for (target, *columns), strata in _exchangeable(examples, blocks)
+        if len(target) > 3 and target.std(axis=0).max() > 1e-9 and columns[-1].std(axis=0).max() > 1e-9
+    ]
+    return Evidence(min(len(p_values) * min(p_values), 1.0) if p_values else 1.0)
+
+
+def _affordable(examples: Examples) -> Examples:
+    return examples.take(sample_rows(examples, min(MOST_ROWS, MOST_CELLS // examples.X.shape[1]), seed=0))
+
+
+def _commonest(examples: Examples) -> Array:
+    labels, counts = np.unique(examples.y, return_counts=True)
+    return labels[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]
+
+
+def _exchangeable(examples: Examples, blocks: list[Array]) -> Iterator[tuple[list[Array], Array]]:
+    """Yield the blocks as units' means, then as departures from them, with the strata in which rows may trade places.
+
+    A unit is a group, or else a moment in time. Without either, each row is its own unit.
+    """
+    times = examples.times
+    by_moment = times is not None and not has_groups(examples)
+    units = times if times is not None and by_moment else examples.groups
+    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    order, starts = np.argsort(unit, kind="stable"), sizes.cumsum() - sizes
+    means = [np.add.reduceat(block[order], starts) / sizes[:, None] for block in blocks]
+    if by_moment:
+        yield _surprises(means, np.zeros(len(sizes), int), np.arange(len(sizes)))
+    else:
+        # The mean of a small group varies more, so it trades places only with groups of about its size.
+        yield means, np.log(sizes).round()
+    shared = sizes[unit] > 1
+    if np.count_nonzero(shared) >= 10:
+        departures = [(block - mean[unit])[shared] for block, mean in zip(blocks, means, strict=True)]
+        if times is None or by_moment:
+            yield departures, unit[shared]
+        else:
+            yield _surprises(departures, unit[shared], times[shared])
+
+
+def _surprises(blocks: list[Array], series: Array, times: Array) -> tuple[list[Array], Array]:
+    """Keep of each column what neither a trend nor its own past foretells. Haugh (1976), JASA 71, 378-385."""
+    order = np.lexsort((times, series))
+    series, times = series[order], times[order]
+    age = np.arange(len(series)) - np.searchsorted(series, series)
+    lags = int(np.clip(np.median(age) // 2, 1, MOST_LAGS))
+    rows = np.flatnonzero(age >= lags)
+    earlier, trend = rows[:, None] - np.arange(1, lags + 1), np.vander(times[rows] / max(times.max(), 1), 2)
+    surprises = [block[order] for block in blocks]
+    for block in surprises:
+        for column in block.T:
+            past = np.hstack([trend, column[earlier]])
+            weights = np.linalg.solve(past.T @ past + 1e-9 * np.eye(lags + 2), column[rows] @ past)
+            column[rows] -= past @ weights
+    return [block[rows] for block in surprises], (series * len(age) + (age - lags) // STRETCH)[rows]
+
+
+def _permutation_test(
+    target: Array, columns: list[Array], strata: Array, is_classification: bool, rng: np.random.Generator
+) -> float:
+    from scipy.special import ndtri
+
+    if not is_classification:
+        target = ndtri(quantiles(target.round(9)))  # Normal scores, so that a few large values hide nothing.
+    target, straight, *curved = (block - block.mean(axis=0) for block in (target, *columns))
+    # The penalty is slight while rows are plenty, which makes this the F test, and grows with the width.
+    line = smoother(straight, max(np.square(straight).mean() * straight.shape[1] ** 2 / len(straight), 1e-9))
+    bends, surfaces = (block - line @ (line.T @ block) for block in curved)
+    # Sorted by stratum, rows are shuffled within strata by sorting them again on a random fraction.
+    order = np.argsort(strata, kind="stable")
+    keys = np.unique(strata, return_inverse=True)[1][order] + rng.random((DRAWS, len(order)))
+    shuffles = order[np.argsort(keys, axis=1)]
+    shuffles[0] = order
+    smoothers = [block[order].astype(np.float32) for block in (line, bends, smoother(surfaces, 1.0))]
+    explained = np.zeros((len(smoothers), DRAWS))
+    for column in target.T.astype(np.float32):
+        shuffled = column[shuffles]
+        explained += [np.square(shuffled @ block).sum(axis=1) for block in smoothers]
+    return float(np.min(_share_as_large(explained) / SHARES))
+
+
+def _share_as_large(statistics: Array) -> Array:
+    """Return a p-value for each row of (statistics, draws). The first draw is the table as it is."""
+    shares: Array = np.mean(statistics >= (1 - 1e-5) * statistics[:, :1], axis=1)  # Ties, up to rounding, count.
+    return shares
+
+
+def find_curvature(examples: Examples) -> Evidence:
+    """Test whether curves explain a linear model's residuals, by flipping their signs, a group at a time.
+
+    Hemerik, Goeman and Finos (2020), JRSS B 82, 841-864.
+    """
+    rng = np.random.default_rng(0)
+    examples = _affordable(examples)
+    X, y, units = examples.filled(), examples.y, examples.groups
+    if examples.times is not None and not has_groups(examples):
+        units = quantiles(examples.times[:, None])[:, 0] * np.sqrt(4 * len(y)) // 1  # Neighbours err alike.
+    unit = np.unique(units, return_inverse=True)[1]
+    signs = rng.choice(np.array([-1, 1], np.float32), (DRAWS, unit.max() + 1))
+    # Where many classes have a linear model, so has each pair of them.
+    pairs = combinations(_commonest(examples), 2) if examples.is_classification else [y]
+    Z, (bends, surfaces) = with_ones(standardised(X)), curves(X, rng)
+    explained = np.zeros((2, DRAWS))
+    for rows in (np.flatnonzero(np.isin(y, pair)) for pair in pairs):
+        if len(rows) < len(Z) + 5:
+            continue  # A line passes through nearly all of these rows.
+        residuals, spread, line = _linear_fit(Z[:, rows], y[rows], examples.is_classification)
+        beyond = [spread * block[rows] - line @ (line.T @ (spread * block[rows])) for block in (bends, surfaces)]
+        # A fit draws its residuals in. The flipped ones get their size back.
+        flipped = signs[:, unit[rows]] * (residuals / np.sqrt(np.maximum(1 - np.square(line).sum(axis=1), 1e-6)))
+        flipped[0] = residuals
+        for total, block in zip(explained, (beyond[0], smoother(beyond[1], 1.0)), strict=True):
+            total += np.square(flipped.astype(np.float32) @ block.astype(np.float32)).sum(axis=1)
+    return Evidence(min(2 * float(_share_as_large(explained).min()), 1.0))
+
+
+def _linear_fit(Z: Array, y: Array, is_classification: bool) -> tuple[Array, Array, Array]:
+    """Return the standardised residuals, each row's spread as a column, and the smoother of the weighted fit."""
+    if not is_classification:
+        line, y = smoother(Z.T, 1e-6), standardised(y[:, None])[:, 0]
+        return y - line @ (line.T @ y), np.ones((len(y), 1)), line
+    is_second, penalty = y == y.max(), 0.1  # Just enough to keep the weights finite where the classes separate.
+    misfit = np.clip(logistic.newton(Z, is_second.astype(float), penalty).misfit, 1e-9, 1 - 1e-9)
+    spread = np.sqrt(misfit * (1 - misfit))
+    return np.where(is_second, misfit, -misfit) / spread, spread[:, None], smoother((Z * spread).T, penalty)

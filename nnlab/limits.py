@@ -1,4 +1,4 @@
-"""The largest inputs that nnlab accepts. docs/your-table.md lists them for users."""
+"""The largest inputs that nnlab accepts. docs/reading.md lists them for users."""
 
 from nnlab.errors import InputError
 
@@ -13,8 +13,9 @@ RESTARTS = 10_000
 JOBS = 2_000
 
 
-def check(count: int, limit: int, what: str) -> None:
-    if count > limit:
+def check(count: int, limit: int, what: str, slack: int = 1) -> None:
+    """A rough count, which may take in titles and padding, is allowed `slack` times the limit."""
+    if count > slack * limit:
         raise InputError(f"Too many {what}: {count:,} is over the limit of {limit:,}.")
 
 

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,13 @@ from nnlab.estimators.loading import load_model
 from nnlab.files import csv_text
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
-from nnlab.tables.frame import Typist, labels
-from nnlab.tables.layout import Sheet, read_sheet
+from nnlab.tables.columns import Columns
+from nnlab.tables.encoding import Feature
+from nnlab.tables.frame import labels
+from nnlab.tables.grid import listed, read_grid
+from nnlab.tables.layout import find_table
 
-OUR_HEADER = re.compile(rb".*[,;\t]prediction(_\d+)?([,;\t]probability(_\d+)?)?\r?\n")
+OUR_HEADER = re.compile(rb".*[,;\t]prediction(_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
 
 
 @dataclass(frozen=True)
@@ -27,54 +31,40 @@ class Prediction:
 
 
 def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> Prediction:
-    model, sheet = load_model(model_path), read_sheet(table_path)
+    model = load_model(model_path)
     assert isinstance(model, Classifier | Regressor)
-    typist, notes, columns = Typist(sheet), list(sheet.notes), {}
-    unnamed = not model.encoder_.by_name and len(sheet.names) == model.n_features_in_
+    columns, notes = find_table(read_grid(table_path))
+    body, names = columns.body, [columns.names[at] for at in columns.used]
+
+    def note(marked: Any, what: str) -> None:
+        if lines := [body.lines[row] for row in np.flatnonzero(marked).tolist()]:
+            notes.append(f"{'Lines' if len(lines) > 1 else 'Line'} {listed(lines)}: {what}.")
+
+    features, unanswered = {}, np.zeros(len(body.lines), bool)
+    unnamed = not model.encoder_.by_name and len(names) == model.n_features_in_
     for at, feature in enumerate(model.encoder_.features):
-        position = at if unnamed else find(feature.name, sheet.names)
+        name, position = feature.name, columns.used[at if unnamed else find(feature.name, names)]
         if feature.levels is None:
-            values = pd.Series(typist.numbers(position))
-            if feature.unit and (unit := typist.units.get(sheet.names[position], feature.unit)) != feature.unit:
-                raise InputError(
-                    f"{sheet.name}: {feature.name!r} is in {unit}, but the model learnt it in {feature.unit}."
-                )
-            outside = ((values < feature.low) | (values > feature.high)).to_numpy()
-            what = f"{feature.name!r} is outside the training range, {feature.low:g} to {feature.high:g}"
-            notes += _note(sheet, outside, what)
+            values = _numbers(columns, position, feature)
+            outside = (values < feature.low) | (values > feature.high)
+            note(outside, f"{name!r} is outside the training range, {feature.low:g} to {feature.high:g}")
+            features[name] = values
         else:
-            values = labels(sheet.columns[position])
+            values = _labels(columns, position, feature)
             unseen = feature.codes(values) == -2
-            notes += _note(
-                sheet,
-                unseen,
-                f"no prediction, as training never saw {quoted(values[unseen].unique())} in {feature.name!r}",
-            )
-        notes += _note(sheet, values.isna().to_numpy(), f"no prediction, as {feature.name!r} is missing")
-        columns[feature.name] = values.mask(unseen) if feature.levels else values
+            note(unseen, f"no prediction, as training never saw {quoted(values[unseen].unique())} in {name!r}")
+            features[name], unanswered = values.mask(unseen), unanswered | unseen
+        note(values.isna(), f"no prediction, as {name!r} is missing")
 
-    frame = pd.DataFrame(columns)
     # The cells go out as they came in, so the new numbers follow the file's own conventions.
-    decimal_comma = sheet.separator != "," and typist.file_marks == {","}
-    semicolons = decimal_comma or (sheet.separator == ";" and len(sheet.columns) > 1)
-    separator = "\t" if tabs else ";" if semicolons else ","
-
-    def written(values: Array) -> list[str]:
-        texts = ["" if value != value else repr(value) for value in values.tolist()]
-        return [text.replace(".", ",") for text in texts] if decimal_comma else texts
-
-    if isinstance(model, Regressor):
-        added = {"prediction": written(model.predict(frame))}
-    else:
-        added = {"prediction": ["" if label is None else as_text(label) for label in model.predict(frame).tolist()]}
-    if isinstance(model, ProbabilityClassifier):
-        chances, two = model.predict_proba(frame), len(model.classes_) == 2
-        added["probability"] = written(
-            chances[:, model.classes_.tolist().index(model.positive_)] if two else chances.max(axis=1)
-        )
-        notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")
-    header = [*sheet.header, *(_unused(heading, sheet.names) for heading in added)]
-    return Prediction(csv_text([header, *zip(*sheet.columns, *added.values(), strict=True)], separator), notes)
+    mark = columns.mark if body.separator != "," else "."
+    semicolons = mark == "," or (body.separator == ";" and len(names) > 1)
+    answers = _answers(model, pd.DataFrame(features), notes)
+    added = ([_written(value, mark) for value in np.where(unanswered, np.array(None), values)] for values in answers.values())
+    padded = (body.row(at) + [""] * len(columns.header) for at in range(len(body.lines)))
+    rows = ([*(row[at] for at in columns.used), *new] for row, *new in zip(padded, *added, strict=True))
+    header = [*(columns.header[at] for at in columns.used), *(_unused(heading, names) for heading in answers)]
+    return Prediction(csv_text(chain([header], rows), "\t" if tabs else ";" if semicolons else ","), notes)
 
 
 def guard_output(path: Path) -> None:
@@ -87,10 +77,42 @@ def guard_output(path: Path) -> None:
         raise InputError(f"{path} holds something other than predictions, so it stays. Choose another --out.")
 
 
-def _note(sheet: Sheet, marked: Array, what: str) -> list[str]:
-    rows = np.flatnonzero(marked)
-    lines = ", ".join(str(sheet.lines[row]) for row in rows[:10]) + f" and {len(rows) - 10:,} more" * (len(rows) > 10)
-    return [f"Line{'s' * (len(rows) > 1)} {lines}: {what}."] if len(rows) else []
+def _numbers(columns: Columns, position: int, feature: Feature) -> Any:
+    if position in columns.text and pd.api.types.is_bool_dtype(booleans := labels(columns.text[position])):
+        return booleans.astype(float)
+    values, unit = columns.numbers(position)
+    # A bare number is taken to be in the model's unit, but 60 for 60% is a hundred times too much.
+    if feature.unit not in ("", unit) and (unit or (feature.unit == "%" and np.nan_to_num(values).any())):
+        found = f"is in {unit}" if unit else "has no % signs"
+        raise InputError(f"{columns.body.name}: {feature.name!r} {found}, but the model learnt it in {feature.unit}.")
+    return pd.Series(values)
+
+
+def _labels(columns: Columns, position: int, feature: Feature) -> Any:
+    """Labels that training read as numbers may be typed as 01 or 1,5."""
+    values = labels((columns.text if position in columns.text else columns.cells([position]))[position]).astype(object)
+    if (unseen := feature.codes(values) == -2).any():
+        numbers = pd.Series(columns.numbers(position, lenient=True)[0])
+        values = values.mask(unseen & numbers.notna() & (feature.codes(numbers) >= 0), numbers)
+    return values
+
+
+def _answers(model: Classifier | Regressor, frame: Any, notes: list[str]) -> dict[str, Array]:
+    if isinstance(model, Regressor):
+        return {"prediction": model.predict(frame)}
+    answers = {"prediction": np.array([None if x is None else as_text(x) for x in model.predict(frame).tolist()])}
+    if isinstance(model, ProbabilityClassifier):
+        chances, classes = model.predict_proba(frame), model.classes_.tolist()
+        two = len(classes) == 2
+        answers["probability"] = chances[:, classes.index(model.positive_)] if two else chances.max(axis=1)
+        notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")
+    return answers
+
+
+def _written(value: str | float | None, mark: str) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None or value != value else repr(value).replace(".", mark)
 
 
 def _unused(heading: str, taken: list[str]) -> str:

@@ -1,9 +1,14 @@
 import csv
 import hashlib
 import io
+import re
+import subprocess
+import sys
 import threading
+import warnings
 import zipfile
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -14,10 +19,13 @@ import pytest
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
-from support import bundled
+from support import ROOT, bundled
 
 from nnlab import InputError, catalogue, limits, read_table
+from nnlab.tables.frame import load_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*were skipped")
+CASES = ROOT / "tests/cases"
 CLEAN = "Größe,count,kind\n1.5,10,a\n-2.25,2000,b\n3,30,a\n"
 EXPECTED = {"Größe": [1.5, -2.25, 3], "count": [10, 2000, 30], "kind": ["a", "b", "a"]}
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -52,6 +60,8 @@ SAME = {
     "title with one comma": "Survey 2020, class B\n" + CLEAN,
     "notes in two cells": "Teacher,Ms Lee,\nClass,7B,\n,,\n" + CLEAN,
     "units in words": CLEAN.replace("kind\n", "kind\nin cm,mA,\n"),
+    "units and a word over the text": CLEAN.replace("kind\n", "kind\ncm,kg,letter\n"),
+    "comments": CLEAN.replace("3,30", "# second day\n3,30"),
     "NumPy's header": "# " + CLEAN.replace(",", " "),
     "footnote": CLEAN + "\nSource: our own data\n",
     "joined files": CLEAN.replace("3,30", "Größe,count,kind\n3,30"),
@@ -192,6 +202,14 @@ def test_spellings_of_a_missing_value(tmp_path, spelling, line):
         ("x,x\n1,2\n", "more than one column is named 'x'"),
         ("size,size2\nleft,right\n1,2\n3,4\n5,6\n", "lines 1 and 2 both look like a header"),
         ('x,y\n1,"a\n2,b\n3,c\n', "line 2: a quotation mark is left open"),
+        ('x,y\n1,"a\n2,b\n3,"c\n4,d\n', "line 2: a quotation mark is left open"),
+        ('x,y\n1,"\n2,b\n3,"\n4,d\n', "line 2: a quotation mark is left open"),
+        ('x,y,z\n1,a,b\n2,5","c\n3,d,e\n', "line 3: a quotation mark is left open"),
+        ('x,y\n1,a\n2,"b', "line 3: a quotation mark is left open"),
+        ('x,y\n1,"a\n\nb"\nmany,c\n3,d\n4,e\n', "line 5, column 'x': 'many'"),
+        ("x,y\n1,2,,5\n3,4\n", "line 2: 4 cells under a header of 2"),
+        ("text,cm,kg\nname,height,weight\nAnn,1,2\nBob,3,4\nCy,5,6\n", "lines 1 and 2 both look like a header"),
+        (b"\xef\xbb\xbfx,y\r\n1,a\r\n2,b\r\n\xe9,c\r\n", "line 4: a character is not UTF-8"),
         ("", "is empty"),
         ("x,y\n", "header but no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not a text table"),
@@ -203,6 +221,143 @@ def test_an_ambiguous_or_broken_file_gets_its_cause_named(tmp_path, content, mes
         read(tmp_path, content)
 
 
+def long_table(cell, separator=","):
+    """The odd cell is on line 2,345, which no look at the head, the tail or a sample takes in."""
+    rows = [["x", "y", "z"], *([str(n), str(n % 7), str(n % 3)] for n in range(3000))]
+    rows[2344][1] = cell
+    return "\n".join(map(separator.join, rows))
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "message"),
+    [
+        *((cell, ",", "is not a number") for cell in ["inf", "-Infinity", "1e999", "True", "0x10", "1.2.3"]),
+        ("1,5", ",", "4 cells under a header of 3"),
+        ('"1', ",", "a quotation mark is left open"),
+        ('"1,000"', ",", "could have a decimal mark"),
+        ("1.000", ";", "could have a decimal mark"),
+    ],
+)
+def test_one_odd_cell_deep_in_a_file_is_named(tmp_path, cell, separator, message):
+    with pytest.raises(InputError, match=f"line 2345.*{message}"):
+        read(tmp_path, long_table(cell, separator))
+
+
+@pytest.mark.parametrize(("cell", "value"), [("1,5", 1.5), ("1.5", 1.5), ("−2", -2), ("nIl", np.nan), (" ? ", np.nan)])
+def test_one_unusual_number_deep_in_a_file_is_read(tmp_path, cell, value):
+    expected = np.arange(3000.0) % 7
+    expected[2343] = value
+    np.testing.assert_array_equal(read(tmp_path, long_table(cell, ";")).y, expected)
+
+
+def test_booleans_that_fill_a_stretch_of_a_column_of_numbers_are_not_numbers(tmp_path):
+    """pandas types a wide file a few thousand rows at a time."""
+    rows = [",".join([cell] + ["1"] * 299) for cell in ["5"] * 4096 + ["True"] * 10]
+    with pytest.raises(InputError, match="line 4098, column 'x0': 'True'"):
+        read(tmp_path, "\n".join([",".join(f"x{n}" for n in range(300)), *rows]))
+
+
+def test_every_digit_of_a_number_is_kept(tmp_path):
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=2000) * 10.0 ** rng.integers(-30, 30, 2000)).tolist()
+    rows = [f"{value!r},{np.format_float_positional(value)}" for value in values]
+    assert read(tmp_path, "\n".join(["x,y", *rows])).to_dict("list") == {"x": values, "y": values}
+
+
+def test_a_detection_limit_is_refused_however_often_it_comes(tmp_path):
+    with pytest.raises(InputError, match=r"line 3, column 'nitrate': '<0.17' is a limit"):
+        read_table(CASES / "detection_limit.csv")
+    with pytest.raises(InputError, match="line 3, column 'nitrate': 'not detected' is not a number"):
+        read(tmp_path, (CASES / "detection_limit.csv").read_text().replace("<0.17", "not detected"))
+    assert read(tmp_path, "x,age\n1,<18\n2,18-65\n3,>65\n4,<18\n").age.tolist() == ["<18", "18-65", ">65", "<18"]
+
+
+def test_a_column_with_a_fault_keeps_its_cells_as_text(shared):
+    table = load_table(shared / "data/public/cars93.csv")
+    assert list(table.faults) == ["Cylinders"] and "line 58, column 'Cylinders': 'rotary'" in table.faults["Cylinders"]
+    assert set(table.frame.Cylinders) == {"3", "4", "5", "6", "8", "rotary"}
+
+
+def test_a_merged_label_fills_its_rows():
+    expected = pd.read_excel(CASES / "merged_labels.xlsx", engine="calamine").ffill()
+    assert read_table(CASES / "merged_labels.xlsx").to_dict("list") == expected.to_dict("list")
+
+
+def workbook(tmp_path, rows, *merged):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "table.xlsx")
+    return tmp_path / "table.xlsx"
+
+
+def test_a_title_merged_across_the_table_is_no_header(tmp_path):
+    assert read_table(workbook(tmp_path, [["Title"], *ROWS], "A1:C1")).to_dict("list") == EXPECTED
+
+
+def test_a_workbooks_durations_are_seconds_and_its_booleans_booleans(tmp_path):
+    rows = [["took", "passed"], [timedelta(minutes=90), True], [timedelta(days=2, seconds=0.5), False]]
+    table = load_table(workbook(tmp_path, rows))
+    assert table.frame.to_dict("list") == {"took": [5400, 172800.5], "passed": [True, False]}
+    assert table.units == {"took": "s"} and table.frame.passed.dtype == bool
+
+
+def test_a_formula_without_a_stored_value_is_named(tmp_path):
+    with pytest.raises(InputError, match="cell B3: a formula has no stored value"):
+        read_table(workbook(tmp_path, [["x", "y"], [1, 2], [2, "=A3*2"], [3, 6]]))
+
+
+def test_true_and_false_are_booleans(tmp_path):
+    table = read(tmp_path, "x,a,b,c\n1,TRUE,true,TRUE\n2,FALSE,NA,maybe\n3,TRUE,False,FALSE\n")
+    assert table.a.tolist() == [True, False, True] and table.a.dtype == bool
+    assert table.b.tolist() == [True, pd.NA, False] and table.c.tolist() == ["TRUE", "maybe", "FALSE"]
+
+
+def test_rows_with_the_region_na_stay():
+    table = read_table(CASES / "region_na.csv")
+    assert len(table) == 120 and table.region.isna().sum() == 45
+
+
+def test_a_surveys_further_header_rows_are_refused_until_they_are_gone(tmp_path):
+    lines = (CASES / "survey_headers.csv").read_text().splitlines(keepends=True)
+    for further in (lines[1:3], lines[1:2], lines[2:3]):
+        with pytest.raises(InputError, match="lines 1 and 2 both look like a header"):
+            read(tmp_path, "".join([lines[0], *further, *lines[3:]]))
+    assert len(read(tmp_path, "".join([lines[0], *lines[3:]]))) == len(lines) - 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("Shell,1,380 BP,2,240 Total,3,260 Eni,4,130", "Shell BP Total Eni"),
+        ("Shell,1,380 BP,2,240 Total,3,260", "Shell BP Total"),
+        ("Total,9,750 Shell,2,380 BP,3,240 Eni,4,130", "Shell BP Eni"),
+        ("Shell,0.2,380 BP,0.3,340 Eni,0.4,330 Total,0.29,1050", "Shell BP Eni"),
+        ("Shell,33.3,1 BP,33.3,1 Eni,33.3,1 Total,100.0,3", "Shell BP Eni"),
+    ],
+)
+def test_a_total_goes_only_if_its_arithmetic_holds(tmp_path, rows, kept):
+    assert read(tmp_path, "\n".join(["company,a,b", *rows.split()])).company.tolist() == kept.split()
+
+
+def test_read_table_warns_of_the_lines_that_it_skips_and_of_no_others(tmp_path):
+    with pytest.warns(UserWarning, match=r"table.csv: .* skipped: 1, 7, 9\.$"):
+        read(tmp_path, "Title\n\n" + CLEAN + "Total,2040,\n\nSource: ours\n")
+    with warnings.catch_warnings(action="error"):
+        read(tmp_path, "\n" + CLEAN + ",,\n")
+
+
+def test_a_roster_is_read_without_numpy(tmp_path):
+    code = "import sys, pathlib; from nnlab.tables.grid import read_grid; grid = read_grid(pathlib.Path(sys.argv[1]))"
+    code += "; print(grid.rows, grid.lines, 'numpy' in sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, workbook(tmp_path, [["name"], [], ["007"]])], capture_output=True
+    )
+    assert done.stdout.decode().strip() == "[['name'], ['007']] [1, 3] False"
+
+
 def test_decimal_settles_an_ambiguous_file(tmp_path):
     assert [read(tmp_path, "x;y\n1,234;1\n", decimal=mark).x[0] for mark in ",."] == [1.234, 1234]
 
@@ -210,10 +365,17 @@ def test_decimal_settles_an_ambiguous_file(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "what"), [("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells"), ("FILE_BYTES", "bytes")]
 )
-def test_limits(tmp_path, monkeypatch, limit, what):
+@pytest.mark.parametrize("content", [CLEAN, ("x," * 99 + "y\n") + ("1," * 99 + "2\n") * 99], ids=["just", "far"])
+def test_a_file_past_a_limit_is_told_that_limit(tmp_path, monkeypatch, limit, what, content):
     monkeypatch.setattr(limits, limit, 2)
-    with pytest.raises(InputError, match=f"Too many {what}"):
-        read(tmp_path, CLEAN)
+    with pytest.raises(InputError, match=rf"Too many {what}.* the limit of 2\."):
+        read(tmp_path, content)
+
+
+def test_each_stated_limit_is_the_constant_that_it_names():
+    rows = re.findall(r"<!-- (\w+) --> \| ([\d,]+)( MB)? \|", (ROOT / "docs/reading.md").read_text("utf-8"))
+    stated = {name: int(number.replace(",", "")) * (10**6 if mb else 1) for name, number, mb in rows}
+    assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
 
 
 def test_a_workbook_is_refused_before_it_is_unpacked_or_filled(tmp_path, monkeypatch):

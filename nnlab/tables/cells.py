@@ -1,6 +1,8 @@
-"""What a single cell looks like."""
+"""What a cell holds: a gap, a word, a date, or a number with any marks for decimals and thousands."""
 
+import math
 import re
+from collections.abc import Iterable
 
 MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "#na", "\\n", "?", "missing", "nat"}
 MISSING |= {"#div/0!", "#value!", "#null!", "#num!", "#ref!", "#name?"}
@@ -21,6 +23,10 @@ DATE = re.compile(
     rf"(?:[T ]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
+OTHER = {".": ",", ",": "."}
+GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}") for mark in ".,"}
+SPELLINGS = {"lbs": "lb", "EUR": "€", "USD": "$", "GBP": "£", "days": "day", "d": "day"}
+SPELLINGS |= dict.fromkeys(["y", "yr", "yrs", "years"], "year")
 
 
 def is_blank(cell: str) -> bool:
@@ -33,3 +39,35 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return not is_blank(cell) and not is_number(cell)
+
+
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """Return the decimal marks that some cell proves: 1,5 and 1.234,5 do, but 1,234 does not."""
+    marks = set()
+    for match in filter(None, map(NUMBER.fullmatch, map(str.strip, cells))):
+        signs = re.findall("[.,]", match["digits"])
+        if signs and (match["exponent"] or not GROUPED[signs[-1]].fullmatch(match["digits"])):
+            marks |= {signs[-1]} - set(signs[:-1])
+        elif len(signs) > 1:
+            marks.add(OTHER[signs[0]])
+    return marks
+
+
+def unit(cell: str) -> str:
+    """Return a number's unit or currency, if it has one, in one spelling."""
+    match = NUMBER.fullmatch(cell.strip())
+    text = match["currency"] or match["unit"] if match else ""
+    return SPELLINGS.get(text, text)
+
+
+def read_number(cell: str, mark: str) -> float | None:
+    """Return the value, NaN for a missing one, or None for a cell that is no number. 12% is 0.12."""
+    if not (match := NUMBER.fullmatch(cell.strip())):
+        return math.nan if is_blank(cell) else None
+    whole, _, fraction = re.sub(r"['’\s]", "", match["digits"]).partition(mark)
+    if re.search("[.,]", fraction) or (OTHER[mark] in whole and not GROUPED[OTHER[mark]].fullmatch(whole)):
+        return None
+    exponent = int((match["exponent"] or "e0")[1:9]) - 2 * (match["unit"] == "%")
+    value = float(f"{whole.replace(OTHER[mark], '')}.{fraction}e{exponent}")
+    negative = match["open"] or match["late_sign"] or match["last_sign"] or match["sign"] in ("-", "−", "–")
+    return None if math.isinf(value) else -value if negative else value

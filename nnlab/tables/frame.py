@@ -1,12 +1,12 @@
-"""Giving a sheet's columns their types."""
+"""Reading a file into a DataFrame of numbers, booleans and labels."""
 
 import os
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,11 @@ import pandas as pd
 
 from nnlab import rules
 from nnlab.errors import InputError
-from nnlab.names import fold
-from nnlab.tables import numbers
 from nnlab.tables.cells import MISSING, is_blank, is_number
-from nnlab.tables.layout import Sheet, read_sheet
+from nnlab.tables.grid import read_grid
+from nnlab.tables.layout import find_table
 
-# The decimal mark is looked for in this many cells of a column before all of them are searched.
-GLANCE = 50
-POINTED = re.compile(r"\s*-?\d+\.\d+\s*")
+BOOLEANS = {"true": True, "false": False}
 
 
 @dataclass(frozen=True)
@@ -34,118 +31,59 @@ class Table:
     lines: Sequence[int] = ()  # Each row's line in its file, if it came from one.
 
 
-def load_table(path: Path) -> Table:
-    return Typist(read_sheet(path)).table()
-
-
 def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, sheet: str | None = None) -> Any:
     """Read a CSV, TSV, .xlsx or .xls file into a DataFrame, or raise InputError with the cause.
 
-    `decimal` ("." or ",") settles a file in which 1,234 could mean two things.
+    It warns of the lines that it skips. `decimal` ("." or ",") settles a file in which 1,234 could mean two things.
     """
-    decimal = rules.optional(rules.choice(".,")).check("decimal", decimal)
-    table = Typist(read_sheet(Path(path).expanduser(), sheet), decimal).table()
+    table = load_table(Path(path).expanduser(), rules.optional(rules.choice(".,")).check("decimal", decimal), sheet)
     for fault in table.faults.values():
         raise InputError(fault)
+    for note in table.notes:
+        warnings.warn(f"{Path(path).name}: {note}", stacklevel=2)
     return table.frame
 
 
-class Typist:
-    def __init__(self, sheet: Sheet, decimal: str | None = None) -> None:
-        self.sheet, self.decimal = sheet, decimal
-        self.units: dict[str, str] = {}
-
-    def table(self) -> Table:
-        columns, faults = {}, {}
-        for position, name in enumerate(self.sheet.names):
-            cells = self.sheet.columns[position]
-            try:
-                columns[name] = self.numbers(position) if holds_numbers(cells) else labels(cells)
-            except InputError as error:
-                columns[name], faults[name] = labels(cells), str(error)
-        return Table(pd.DataFrame(columns), faults, self.sheet.notes, self.units, self.sheet.lines)
-
-    @cached_property
-    def file_marks(self) -> set[str]:
-        return {mark for cells in self.sheet.columns for mark in _proven(cells)}
-
-    def numbers(self, position: int) -> Any:
-        cells = self.sheet.columns[position]
-        mark = self.decimal or self._mark(position)
-        values = numbers.plain(cells, mark)
-        if values is None:
-            readings = {cell: numbers.read_number(cell, mark) for cell in dict.fromkeys(cells)}
-            for cell, value in readings.items():
-                if value is None:
-                    remedy = "Use one decimal mark throughout." if is_number(cell) else "Correct it or empty the cell."
-                    raise self._fault(position, cell, f"is not a number like the others. {remedy}")
-            # A bare number takes the unit of the others, except that 12 beside 12% could mean two things.
-            units = {numbers.unit(cell): cell for cell, value in readings.items() if abs(value or 0) > 0}
-            if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
-                first, *_, other = units.values()
-                raise self._fault(position, other, f"is in another unit than {first.strip()!r}. Write all one way.")
-            if stated := max(units, default=""):
-                self.units[self.sheet.names[position]] = stated
-            values = np.fromiter(map(readings.__getitem__, cells), float, len(cells))
-        whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
-        return values.astype(np.int64) if whole else values
-
-    def _mark(self, position: int) -> str:
-        cells = self.sheet.columns[position]
-        own, separator = _proven(cells), self.sheet.separator
-        if own == {"."}:
-            return "."
-        text = "".join(cells)
-        # A workbook's own numbers come with a point, and nearly every file with commas means one.
-        if separator in (None, ",") and own and any(map(POINTED.fullmatch, cells)):
-            return "."
-        if own:
-            return max(own, key=lambda mark: (text.count(mark), mark))
-        if "," not in text and ("." not in text or separator is None or not self._may_group_by_points(cells)):
-            return "."
-        # Among commas, a "1,2" in another column is too little to turn 1.234 into a thousand.
-        if len(self.file_marks) == 1 and separator is not None and not (separator == "," and "." in text):
-            return next(iter(self.file_marks))
-        for cell in cells:
-            if ("," in cell or "." in cell) and is_number(cell):
-                remedy = "Save the column without thousands separators, or with another number of decimals."
-                raise self._fault(position, cell, f"could have a decimal mark or a thousands separator. {remedy}")
-        return "."
-
-    def _may_group_by_points(self, cells: Sequence[str]) -> bool:
-        """Whether 1.200 could be twelve hundred here, as it could beside 950."""
-        if self.sheet.separator == ";" or self.file_marks == {","}:
-            return True
-        return self.sheet.separator != "," and any(re.fullmatch(r"\D*\d{3}\D*", cell) for cell in cells)
-
-    def _fault(self, position: int, cell: str, problem: str) -> InputError:
-        line = self.sheet.lines[self.sheet.columns[position].index(cell)]
-        where = f"{self.sheet.name}, line {line}, column {self.sheet.names[position]!r}"
-        return InputError(f"{where}: {cell.strip()[:60]!r} {problem}")
+def load_table(path: Path, decimal: str | None = None, sheet: str | None = None) -> Table:
+    columns, notes = find_table(read_grid(path, sheet), decimal)
+    typed, faults, units = {}, {}, {}
+    for at in columns.used:
+        name = columns.names[at]
+        if at in columns.text and not _holds_numbers(columns.text[at]):
+            typed[name] = labels(columns.text[at])
+            continue
+        try:
+            values, units[name] = columns.numbers(at)
+        except InputError as error:
+            typed[name], faults[name] = labels(columns.text[at]), str(error)
+        else:
+            is_whole = values[0] % 1 == 0 and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
+            typed[name] = values.astype(np.int64) if is_whole else values
+    stated = {name: unit for name, unit in units.items() if unit}
+    return Table(pd.DataFrame(typed), faults, notes, stated, columns.body.lines)
 
 
-def _proven(cells: Sequence[str]) -> set[str]:
-    if marks := numbers.proven_marks(cells[:GLANCE]):
-        return marks
-    text = "".join(cells)
-    return numbers.proven_marks(set(cells)) if "." in text or "," in text else set()
-
-
-def holds_numbers(cells: Sequence[str]) -> bool:
+def _holds_numbers(cells: Sequence[str]) -> bool:
     """Whether numbers outnumber words, in cells from all over the column."""
-    spread = cells[:: 1 + len(cells) // 100]
-    counts = Counter(cell.strip() for cell in (spread if not all(map(is_blank, spread)) else cells))
-    found = {cell: is_number(cell) for cell in counts if not is_blank(cell)}
-    if len(found) == 2 and sum(found.values()) == 1 and min(counts[cell] for cell in found) > 1:
+    blanks = set(filter(is_blank, set(cells)))
+    present = [cell for cell in cells if cell not in blanks]
+    if not present:
+        return len(blanks - {""}) < 2 or all(cell.strip().lower() in MISSING for cell in blanks)
+    counts = Counter(cell.strip() for cell in present[:: 1 + len(present) // 200])
+    numbers = [count for cell, count in counts.items() if is_number(cell)]
+    if len(counts) == 2 and len(numbers) == 1 and min(counts.values()) > 1:
         return False  # Two labels, such as 0 and "1+".
-    return sum(counts[cell] if number else -counts[cell] for cell, number in found.items()) >= 0 and (
-        bool(found) or len(counts.keys() - {""}) < 2 or all(cell.lower() in MISSING for cell in counts)
-    )
+    # Many numbers beside one phrase, however frequent, are measurements: it is "<0.1" or "not detected".
+    phrases = {re.sub(r"^([<>≤≥]).*", r"\1", cell) for cell in counts if not is_number(cell)}
+    return 2 * sum(numbers) >= counts.total() or len(numbers) > 5 * len(phrases)
 
 
 def labels(cells: Sequence[str]) -> Any:
     """Tidy a column of text. A dash means "missing", unless it is the opposite of a plus."""
     tidy = {cell: " ".join(unicodedata.normalize("NFC", cell).split()) for cell in set(cells)}
     missing = MISSING if "+" in tidy.values() else MISSING | {"-", "--", "–", "—", "."}
-    values = {cell: None if fold(text) in missing else text for cell, text in tidy.items()}
-    return pd.Series(list(map(values.__getitem__, cells)))
+    values: dict[str, Any] = {cell: text for cell, text in tidy.items() if text.lower() not in missing}
+    if values and all(text.lower() in BOOLEANS for text in values.values()):
+        values = {cell: BOOLEANS[text.lower()] for cell, text in values.items()}
+        return pd.Series(list(map(values.get, cells)), dtype=bool if len(values) == len(tidy) else "boolean")
+    return pd.Series(list(map(values.get, cells)))

@@ -1,48 +1,58 @@
-"""A file's cells as text, with their line numbers."""
+"""A file's rows as text, with their line numbers. A row is split into cells only when it is looked at."""
 
+import codecs
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from nnlab import limits
 from nnlab.errors import InputError
-from nnlab.names import as_text
+from nnlab.tables import workbook
 
 # In order of preference: a comma may also be a decimal mark, and a space part of a name.
 SEPARATORS = "\t;|, "
-SAMPLE_ROWS = 200
-ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-
-# A tuple, because the garbage collector stops visiting those: with lists, a long file takes twice the time.
-Row = tuple[str, ...]
+HEAD_ROWS = 200
+OPEN_QUOTE = "a quotation mark is left open, and swallows the lines after it."
+Row = list[str]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Empty rows are left out. A workbook has no separator."""
+    name: str
+    records: list[str]  # Each row as CSV. Empty rows are left out.
+    lines: Sequence[int]
+    separator: str = ","
+    is_workbook: bool = False
+    notes: Sequence[str] = ()
 
-    rows: list[Row]
-    lines: list[int]
-    separator: str | None
-    note: str | None = None
+    def row(self, at: int) -> Row:
+        try:
+            return next(csv.reader([self.records[at]], delimiter=self.separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{self.where(at)}: {error}.") from None
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(map(self.row, range(len(self.records))))
+
+    def where(self, at: int) -> str:
+        return f"{self.name}, line {self.lines[at]}"
+
+    def __getitem__(self, rows: slice) -> "Grid":
+        return replace(self, records=self.records[rows], lines=self.lines[rows])
+
+    def only(self, keep: Sequence[object]) -> "Grid":
+        return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 
 
-def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
-
-
-def cells_at(row: Row, positions: Sequence[int]) -> list[str]:
-    return [row[at] if at < len(row) else "" for at in positions]
-
-
-def column_at(rows: Sequence[Row], at: int) -> list[str]:
-    return [row[at] if at < len(row) else "" for row in rows]
+def listed(lines: Sequence[int]) -> str:
+    shown = ", ".join(map(str, lines[:10]))
+    return f"{shown} and {len(lines) - 10:,} more" if len(lines) > 10 else shown
 
 
 def read_grid(path: Path, sheet: str | None = None) -> Grid:
@@ -51,56 +61,65 @@ def read_grid(path: Path, sheet: str | None = None) -> Grid:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return _workbook(raw, path.name, sheet) if raw.startswith((ZIP, OLE)) else _delimited(decode(raw), path.name)
+    if is_workbook := raw.startswith((workbook.ZIP, workbook.OLE)):
+        (records, notes), separator = workbook.read_records(raw, path.name, sheet), ","
+    else:
+        (records, separator), notes = _read_records(_decode(raw, path.name), path.name), []
+    padding = f'{separator} \t\xa0"'
+    grid = Grid(path.name, records, range(1, len(records) + 1), separator, is_workbook, notes)
+    return grid.only([record.lstrip(padding) for record in records])
 
 
-def decode(raw: bytes) -> str:
+def _decode(raw: bytes, name: str) -> str:
     from bs4.dammit import UnicodeDammit
 
-    return (raw and UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
+    if not raw.startswith(codecs.BOM_UTF8):
+        return (raw and UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+        raise InputError(f"{name}, line {line}: a character is not UTF-8, as the file says it is. Retype it.") from None
 
 
-def _delimited(text: str, name: str) -> Grid:
+def _read_records(text: str, name: str) -> tuple[list[str], str]:
+    """Return a record for each line, and the separator."""
     if "\0" in text:
         raise InputError(f"{name} is not a text table or a workbook. Save it as CSV UTF-8 or as .xlsx.")
-    text = text.rstrip("\x1a")
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text, re.IGNORECASE):
-        separator, text = declared[1], text[declared.end() :]
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    # Titles and empty lines do not count, so only a file far past the limit is refused this early.
+    lines = text.rstrip("\x1a").split("\n", 3 * limits.ROWS)
+    limits.check(len(lines) + lines[-1].count("\n") - 2, limits.ROWS, f"rows in {name}", slack=2)
+    if declared := re.fullmatch(r'"?sep=([^"])"?', lines[0], re.IGNORECASE):
+        separator, lines[0] = declared[1], ""
     else:
-        separator = _separator(text)
-    # The limits are checked on counts first, so that a refusal costs no parsing.
-    limits.check(max(text.count("\n"), text.count("\r")) - 1, 2 * limits.ROWS, f"lines in {name}")
-    limits.check(text.count(separator) * (separator != " "), 2 * limits.CELLS, f"cells in {name}")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, lines, line = [], [], 1
-    is_spaced = 2 * text.count(f"{separator} ", 0, 10_000) > text.count(separator, 0, 10_000)
-    try:
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()):
-                rows.append(tuple(row))
-                lines.append(line)
-            if reader.line_num > line:
-                _check_quotes(row, separator, is_spaced, f"{name}, line {line}")
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}. Is a quotation mark left open?") from None
-    return Grid(rows, lines, separator)
+        separator = _separator(lines)
+    if '"' in text:
+        _join_quoted(lines, separator, name)
+    return lines, separator
 
 
-def _check_quotes(row: list[str], separator: str, is_spaced: bool, where: str) -> None:
-    """A cell may hold line breaks, but one that holds whole rows is a stray quotation mark at work."""
-    if not any("\n" in cell or "\r" in cell for cell in row):
-        return
-    for cell in row:
-        # The commas of prose have a space after them.
-        inner = (cell if is_spaced else cell.replace(f"{separator} ", " ")).splitlines()[1:]
-        if inner and all(line.count(separator) >= max(len(row) - 1, 1) for line in inner[:-1] or inner):
-            raise InputError(f"{where}: a quotation mark is left open, and swallows the lines after it.")
+def _join_quoted(lines: list[str], separator: str, name: str) -> None:
+    """Move the rest of a cell with line breaks up to its first line."""
+    for at in (at for at, line in enumerate(lines) if line.count('"') % 2):
+        rest = (lines[below] + "\n" for below in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            row = next(reader)
+        except csv.Error:
+            row = []
+        # A cell that holds whole rows is a stray mark at work. The commas of prose have a space after them.
+        inner = (cell.replace(", ", " ").splitlines()[1:] for cell in row if "\n" in cell.rstrip())
+        signs = (min(line.count(separator) for line in swallowed[:-1] or swallowed) for swallowed in inner)
+        if not row or max(signs, default=0) >= max(len(row) - 1, 1):
+            raise InputError(f"{name}, line {at + 1}: {OPEN_QUOTE}")
+        end = at + reader.line_num
+        lines[at:end] = ["\n".join(lines[at:end])] + [""] * (end - at - 1)
 
 
-def _separator(text: str) -> str:
+def _separator(lines: list[str]) -> str:
     """Choose the separator that gives the most lines the same number of cells, two or more."""
-    sample = [line for line in islice(io.StringIO(text[:2_000_000], newline=""), SAMPLE_ROWS) if line.strip()]
+    sample = [line for line in lines[:HEAD_ROWS] if line.strip()]
     if all(re.fullmatch(r"\s*[-+]?\d+(,\d+)?\s*", line) for line in sample[1:]) and "," not in "".join(sample[:1]):
         return ";"  # One column, perhaps with decimal commas.
 
@@ -128,47 +147,3 @@ def _separator(text: str) -> str:
     if 2 * agreement(best) < len(sample) < 1.25 * (agreement(" ") + (agreement(" ") > 1)):
         return " "
     return best
-
-
-def _workbook(raw: bytes, name: str, sheet: str | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        if raw.startswith(ZIP):
-            _check_unpacked(raw, name)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-        visible = [entry.name for entry in workbook.sheets_metadata if entry.visible == SheetVisibleEnum.Visible]
-        sheets = [
-            workbook.get_sheet_by_name(title, load_merged_cells=False) for title in ([sheet] if sheet else visible)
-        ]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
-    if not sheets:
-        raise InputError(f"{name} has no visible sheet.")
-    # A cover sheet or a list of notes is not a table.
-    tables = [each for each in sheets if each.width > 1 and each.height > 2]
-    chosen = (tables or sheets)[0]
-    limits.check_shape(chosen.height - 1, chosen.width, f"in {name}")
-    if any(other.height > chosen.height for other in tables):
-        raise InputError(
-            f"{name} has tables on several sheets ({', '.join(each.name for each in tables)}), and the first "
-            "is not the longest. Move the one that you mean to the front, or save it alone."
-        )
-    first_line = chosen.start[0] + 1 if chosen.start else 1
-    cells = (tuple(map(as_text, row)) for row in chosen.to_python())
-    numbered = [(line, row) for line, row in enumerate(cells, first_line) if any(row)]
-    note = f"The workbook has several tables; this is the sheet “{chosen.name}”." if len(tables) > 1 else None
-    return Grid([row for _, row in numbered], [line for line, _ in numbered], None, note)
-
-
-def _check_unpacked(raw: bytes, name: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        members = archive.infolist()
-        limits.check(sum(member.file_size for member in members), limits.UNPACKED_BYTES, f"unpacked bytes in {name}")
-        # The reader fills the whole rectangle that a sheet's cells span, so one far-off cell can be costly.
-        for member in members:
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
-                filled = re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', archive.read(member))
-                letters = max({column for column, _ in filled}, key=lambda column: (len(column), column), default=b"")
-                width = sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
-                limits.check_shape(int(filled[-1][1]) - 1 if filled else 0, width, f"in {name}")

@@ -1,20 +1,19 @@
-"""Rows that sum up other rows. Words such as "average" or "Max" can be data, so the arithmetic is checked too."""
+"""Rows that sum up other rows. Total is a company and Max a name, so a row goes only if its arithmetic holds."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from nnlab.tables import numbers
 from nnlab.tables.cells import is_number, is_word
-from nnlab.tables.grid import SAMPLE_ROWS, Row, cells_at, column_at
+from nnlab.tables.columns import Columns
 
 TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt)\s*(\(.*\))?\s*:?\s*", re.IGNORECASE)
-Statistic = Callable[[numbers.Values], Any]
 SUM, EXTREMES = "totals?|sum|summe", ("min|minimum", "max|maximum", "n|count")
-STATISTICS: dict[str, list[Statistic]] = {
+STATISTICS: dict[str, list[Callable[[Any], Any]]] = {
     SUM: [np.sum],
     "mean|average|avg|mittelwert|durchschnitt|moyenne|media|promedio": [np.mean],
     "median": [np.median],
@@ -26,56 +25,58 @@ STATISTICS: dict[str, list[Statistic]] = {
 LONGEST_BLOCK = 8
 
 
-def totals(rows: Sequence[Row], numeric: list[int]) -> set[int]:
-    """Return the rows labelled as a total or subtotal. A "Total" that comes again and again is a category."""
-    # The label stands in a text column, or else in the first.
-    places = [at for at in range(max(map(len, rows[:SAMPLE_ROWS]))) if at == 0 or at not in numeric] if numeric else []
-    found = set()
-    for at in places:
-        cells = column_at(rows, at)
-        for label in filter(TOTAL.fullmatch, set(cells)):
-            if cells.count(label) == 1 or "sub" in label.lower():
-                found |= {position for position, cell in enumerate(cells) if cell == label}
+@np.errstate(all="ignore")
+def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
+    """Return the totals and subtotals, and a closing block of sums, means and the like."""
+    body, rows = columns.body, np.arange(len(columns.body.records))
+    column = cache(lambda at: columns.numbers(at, lenient=True)[0])
+
+    def states(row: int, of: Any, kinds: Iterable[str], enough: Callable[[Iterable[bool]], bool] = all) -> bool:
+        """Whether the numbers in a row are such statistics of the rows `of`, as far as they are rounded."""
+
+        def holds(at: int, cell: str) -> bool:
+            values = column(at)[of]
+            values = values[~np.isnan(values)]
+            known = [rule(values) for kind in kinds for rule in STATISTICS[kind] if len(values) > (kind != SUM)]
+            decimals = re.search(r"[.,](\d+)\D*$", cell)
+            rounding = 0.5 * 0.1 ** ((len(decimals[1]) if decimals else 0) + 2 * ("%" in cell))
+            return bool(np.isclose(known, column(at)[row], rtol=1e-9, atol=rounding).any())
+
+        given = [(at, cell) for at, cell in enumerate(body.row(row)) if at in numeric and is_number(cell)]
+        return bool(given) and enough(holds(at, cell) for at, cell in given)
+
+    def dwarfs(row: int, of: Any) -> bool:
+        # 0, 1, 2, 3 ends in its own sum too, but a real one is far larger than its rows.
+        return any(abs(column(at)[row]) > 2 * np.nanmax(abs(column(at)[of]), initial=0) for at in numeric)
+
+    labelled, found = set(), set()
+    for cells in columns.text.values():
+        # A "Total" that comes again and again is a category.
+        totals = {
+            cell for cell in filter(TOTAL.fullmatch, set(cells)) if "sub" in cell.lower() or cells.count(cell) == 1
+        }
+        labelled |= {row for row, cell in enumerate(cells if totals else []) if cell in totals}
+    cases = np.delete(rows, list(labelled))
+    for before, row in pairwise([-1, *sorted(labelled)]):
+        # Beside its sums, a total may give a rate or a mean.
+        parts = (rows[before + 1 : row], cases)
+        if any(states(row, of, [SUM], any if dwarfs(row, of) else all) for of in parts):
+            found.add(row)
+    rows = np.delete(rows, list(found))
+    for end in range(max(len(rows) - LONGEST_BLOCK, 2), len(rows)):
+        block, cases = rows[end:].tolist(), rows[:end]
+        kinds = [_named(columns, row, block[0]) for row in block]
+        # One Max may be a name, with the highest score by chance.
+        is_named = all(kinds) and (len(kinds) > 1 or kinds[0][0] not in EXTREMES)
+        if (is_named or (states(block[0], cases, [SUM]) and dwarfs(block[0], cases))) and all(
+            states(row, cases, own or STATISTICS) for row, own in zip(block, kinds, strict=True)
+        ):
+            return found | set(block)
     return found
 
 
-def data_before_statistics(rows: Sequence[Row], numeric: list[int]) -> int:
-    """Return how many rows are left without a closing block of sums, means and the like."""
-
-    @cache
-    def column(at: int) -> numbers.Values:
-        cells = column_at(rows, at)
-        return numbers.leniently(cells, max(numbers.proven_marks([*cells[:SAMPLE_ROWS], cells[-1]]), default="."))
-
-    def states(position: int, end: int, kinds: Iterable[str]) -> bool:
-        """Whether each number in this row is such a statistic of the rows before `end`, as far as it is rounded."""
-        cells = dict(zip(numeric, cells_at(rows[position], numeric), strict=True))
-        given = [at for at in numeric if is_number(cells[at])]
-        for at in given:
-            values = column(at)[:end]
-            values = values[~np.isnan(values)]
-            known = [statistic(values) for kind in kinds for statistic in STATISTICS[kind] if len(values) > 1]
-            if not np.isclose(known, column(at)[position], rtol=1e-9, atol=numbers.rounding(cells[at])).any():
-                return False
-        return bool(given)
-
-    def named(position: int, end: int) -> list[str]:
-        """Return the statistics that this row names, in words that no earlier row has."""
-        words = [cell for cell in rows[position] if is_word(cell)]
-        matches = [(kind, word) for kind in STATISTICS for word in words if re.search(rf"(?i)\b({kind})\b", word)]
-        return [kind for kind, word in matches if not any(word in row for row in rows[: min(end, SAMPLE_ROWS)])]
-
-    def is_bare_sum(end: int) -> bool:
-        # 0, 1, 2, 3 ends in its own sum too, but a real one dwarfs its rows.
-        sizes = (np.nan_to_num(np.abs(column(at))) for at in numeric)
-        return states(end, end, [SUM]) and any(size[end] > 2 * size[:end].max() for size in sizes)
-
-    for end in range(max(len(rows) - LONGEST_BLOCK, 2), len(rows)):
-        kinds = [named(position, end) for position in range(end, len(rows))]
-        # One Max may be a name, with the highest score by chance.
-        is_named = kinds[0] and (len(kinds) > 1 or kinds[0][0] not in EXTREMES) and all(kinds)
-        if (is_named or is_bare_sum(end)) and all(
-            states(end + n, end, own or STATISTICS) for n, own in enumerate(kinds)
-        ):
-            return end
-    return len(rows)
+def _named(columns: Columns, row: int, end: int) -> list[str]:
+    """Return the statistics that a row names, in words that no row before `end` has."""
+    words = [cells for cells in columns.text.values() if is_word(cells[row])]
+    matches = [(kind, cells) for kind in STATISTICS for cells in words if re.search(rf"(?i)\b({kind})\b", cells[row])]
+    return [kind for kind, cells in matches if cells.index(cells[row]) >= end]

@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import problem_of
+from support import ROOT, problem_of
 
-from nnlab import InputError, r
+from nnlab import InputError, LogisticRegression, r
+from nnlab.estimators.linear import Ridge
+from nnlab.tables.frame import Table, load_table
+from nnlab.tables.problem import prepare
+from nnlab.tables.suspects import wild_cells
 
 
 @pytest.fixture
@@ -136,3 +140,182 @@ def test_a_guessed_group_is_said_in_the_finding_and_chance_twins_do_not_melt_it(
     table = pd.DataFrame({"subject": list("abcdef") * 10, "hours": rng.integers(70, size=60), "y": rng.random(60)})
     problem = problem_of(table, tmp_path)
     assert len(set(problem.examples.groups)) == 6 and "subject was taken for an identifier" in told(problem.cautions)
+
+
+def prepared(frame, **choices):
+    return prepare(Table(frame, {}, []), **{"target": "y"} | choices)
+
+
+def line(rows=120, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"age": rng.integers(20, 70, rows), "hours": rng.uniform(0, 12, rows).round(1)})
+    return frame.assign(y=(frame.age / 2 + 2 * frame.hours + rng.normal(size=rows)).round(1))
+
+
+def test_a_bundled_table_needs_no_word_on_its_target(table):
+    assert prepared(table, target=None).cautions and not prepared(table, target=None, bundled=True).cautions
+
+
+def test_many_classes_keep_their_labels_and_lose_those_too_small_to_test(table):
+    problem = prepared(table.assign(y=["b", "C", "a"] * 12 + ["a", "rare", "rare", "once"]))
+    assert problem.classes == ["C", "a", "b"] and problem.examples.Y[:3].tolist() == [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
+    assert "never predicted: once, rare (3 rows)" in told(problem.cautions)
+    with pytest.raises(InputError, match="40 labels in 40 rows"):
+        prepared(table.assign(y=[f"name {n}" for n in range(40)]))
+
+
+def test_a_model_of_many_classes_answers_with_the_right_label():
+    frame = pd.DataFrame({"x": np.arange(30.0), "y": np.repeat(["b", "C", "a"], 10)})
+    model = LogisticRegression(0.1).fit_problem(prepared(frame))
+    assert model.predict(pd.DataFrame({"x": [1, 15, 28]})).tolist() == ["b", "C", "a"]
+
+
+@pytest.mark.parametrize("task", ["number", "two classes"])
+def test_a_labs_refusal_gives_the_command_that_takes_the_target(table, task):
+    with pytest.raises(InputError, match="nnlab run 'my table.csv' -p target y$"):
+        prepared(table.assign(y=list("abcd") * 10), task=task, source="my table.csv")
+
+
+def test_a_few_whole_numbers_are_a_number_unless_listed_in_categories(table):
+    table = table.assign(y=[1, 2, 10, 2] * 10, site=[10, 9] * 20)
+    number, classes = prepared(table), prepared(table, categories=["y", "site"])
+    assert not number.labels and "predicted as a number" in told(number.notes)
+    assert classes.labels == [1, 2, 10] and "3 classes" in told(classes.notes) and classes.inputs[2:] == ["site = 10"]
+    assert classes.encoder.features[2].codes(pd.Series(["9.0", "10", "8"])).tolist() == [0, 1, -2]
+
+
+def test_a_word_among_numbers_can_be_kept_as_a_label(table, tmp_path):
+    table = table.assign(cylinders=[4, 6, 8] * 13 + ["rotary"])
+    with pytest.raises(InputError, match="'rotary'.*categories.*exclude"):
+        problem_of(table, tmp_path, target="y")
+    assert "cylinders = rotary" in problem_of(table, tmp_path, target="y", categories=["cylinders"]).inputs
+
+
+def test_rows_with_gaps_stay_and_the_columns_are_listed_most_first():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 21)), columns=[*"abcdefghijklmnopqrst", "y"])
+    for at in range(20):
+        frame.iloc[at : 2 * at + 1, at] = np.nan
+    frame.loc[59, "y"] = np.nan
+    problem = prepared(frame)
+    assert len(problem.examples.X) == 59 and np.isfinite(problem.examples.filled()).all()
+    assert ": t (20), s (19), r (18)" in told(problem.notes) and "b (2), a (1)." in told(problem.notes)
+
+
+def test_a_column_is_mostly_empty_only_among_the_rows_that_have_a_target():
+    frame = line()
+    frame.loc[40:, ["hours", "y"]] = np.nan
+    assert prepared(frame).inputs == ["age", "hours"]
+
+
+def test_a_gap_in_text_is_a_label_unless_rows_are_dropped(table):
+    table = table.assign(region=["EU", "APAC", None, "EU"] * 10)
+    problem = prepared(table)
+    assert problem.inputs[2:] == ["region = EU", "region = (missing)"]
+    assert problem.examples.X[:3, 2:].tolist() == [[1, 0], [0, 0], [0, 1]]
+    assert len(prepared(table, missing="drop").examples.X) == 30
+
+
+@pytest.mark.parametrize("code", [-999, 999, -99, 9999])
+def test_a_missing_code_is_a_gap_in_a_feature_and_drops_the_row_in_the_target(code):
+    frame = line()
+    frame.loc[:5, "hours"], frame.loc[10:12, "y"] = code, code
+    problem = prepared(frame)
+    assert len(problem.examples.X) == 117 and np.isnan(problem.examples.X[:, 1]).sum() == 6
+    assert f"{code} in hours (6 cells), {code} in y (3 cells)" in told(problem.cautions)
+
+
+def test_a_99_near_the_rest_of_its_column_is_a_value():
+    frame = line()
+    frame.loc[:5, "age"] = 99
+    assert not prepared(frame).examples.has_gaps
+
+
+@pytest.mark.parametrize("cells", [[7312], [-7312], [7312, 10**7, -4000]])
+def test_a_wild_cell_is_named_by_line_and_does_not_bend_the_model(cells, tmp_path):
+    frame, clean = line(), line(seed=1)
+    frame.loc[5 : 4 + len(cells), "hours"] = cells
+    problem = problem_of(frame, tmp_path, target="y")
+    assert f"{cells[0]} in hours (line 7)" in told(problem.cautions)
+    assert np.isnan(problem.examples.X).sum() == len(cells)
+    assert np.std(Ridge().fit_problem(problem).predict(clean) - clean.y) < 1.3  # The noise is 1.
+
+
+def test_a_wild_target_is_named_and_kept():
+    frame = line()
+    frame.loc[3, "y"] = 7312
+    problem = prepared(frame)
+    assert problem.examples.y[3] == 7312 and "7312 in y (row 4)" in told(problem.cautions)
+
+
+def test_long_tails_are_not_wild():
+    rng = np.random.default_rng(0)
+    assert not any(wild_cells(rng.lognormal(0, 1.5, rows)).any() for rows in [50, 300, 3000] * 30)
+
+
+def test_copied_rows_count_once_and_stay_together():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(80, 3)).round(1), columns=list("abc")).assign(y=rng.choice(["no", "yes"], 80))
+    problem = prepared(pd.concat([noise] * 4))
+    assert (len(problem.examples.X), len(problem.distinct.X)) == (320, 80) and "240 of the 320" in told(problem.cautions)
+    assert (problem.examples.groups.reshape(4, 80) == problem.distinct.groups).all()
+
+
+def test_replicates_and_coarse_rows_all_count():
+    rng = np.random.default_rng(0)
+    treatments = pd.DataFrame(rng.normal(size=(8, 4)), columns=list("abcd")).loc[np.repeat(range(8), 40)]
+    switches = pd.DataFrame(rng.integers(2, size=(320, 3)), columns=list("abc"))
+    for frame in (treatments.assign(y=rng.random(320) < 0.3), switches.assign(y=switches.a ^ switches.b)):
+        problem = prepared(frame)
+        assert len(problem.distinct.X) == len(set(problem.distinct.groups)) == 320
+
+
+def test_spambase_counts_each_e_mail_once():
+    frame = pd.read_csv(ROOT / "data/spambase.csv")
+    problem = prepared(frame, target=None)
+    assert len(problem.examples.X) == len(frame) and len(problem.distinct.X) == len(frame.drop_duplicates())
+
+
+def test_runs_of_rows_are_pointed_out_until_they_are_the_group():
+    frame = line().assign(chick=np.arange(120) // 6)
+    assert "20 runs, one for each chick" in told(prepared(frame).cautions)
+    assert "set group to chick" in told(prepared(frame, exclude=["chick"]).cautions)
+    assert not prepared(frame, group="chick").cautions and not prepared(frame.sample(frac=1, random_state=0)).cautions
+
+
+def test_nitric_oxide_is_a_feature_and_a_count_of_the_rows_is_not():
+    problem = prepared(line().assign(NO=np.arange(120) * 7 % 31, Order=range(1, 121), day=range(1, 121)))
+    assert problem.inputs == ["age", "hours", "NO", "day"] and problem.group is None
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        *(pd.date_range("2019-11-25", periods=120).strftime(s) for s in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")),
+        pd.date_range("2010-01-01", periods=120, freq="MS").strftime("%d.%m.%Y"),
+        pd.period_range("1990", periods=120, freq="Q").strftime("%Y Q%q"),
+        pd.date_range("2019-11-25", periods=120, freq="h"),
+        pd.date_range("2019-11-25", periods=120).strftime("%Y%m%d").astype(int),
+    ],
+)
+def test_dates_are_the_time_if_neighbours_resemble_each_other(dates):
+    frame = line().assign(date=dates)
+    assert prepared(frame).time is None and prepared(frame, time="date").time == "date"
+    walk = prepared(frame.assign(y=(frame.y - frame.y.mean()).cumsum()).iloc[::-1])
+    assert walk.time == "date" and walk.examples.times.tolist() == list(range(120))[::-1]
+
+
+def test_a_year_can_be_both_time_and_feature():
+    frame = line().assign(year=np.arange(1900, 2020), y=lambda frame: frame.y.cumsum() % 900)
+    assert "set time to year" in told(prepared(frame).cautions) and prepared(frame, exclude=["year"]).time == "year"
+    problem = prepared(frame.assign(year=frame.year // 2 + 1000), time="year")
+    assert "year" in problem.inputs and problem.examples.times[:4].tolist() == [0, 0, 1, 1]
+    with pytest.raises(InputError, match="numbers or dates"):
+        prepared(frame.assign(wave=list("abcdef") * 20), time="wave")
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "rows"),
+    [("iris", None, 150), ("penguins", "species", 344), ("lung", "time", 228), ("titanic", "survived", 1309)],
+)
+def test_public_tables_keep_all_their_rows(shared, name, target, rows):
+    assert len(prepare(load_table(shared / f"data/public/{name}.csv"), target=target).distinct.X) == rows

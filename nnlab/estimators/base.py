@@ -20,22 +20,11 @@ from nnlab.tables.encoding import Encoder, Feature, as_frame, indicators
 if TYPE_CHECKING:
     from nnlab.tables.problem import Problem
 
-# The kinds of model that a model file can name.
-DESCRIPTIONS = {
-    "Mean": "the mean of the training rows",
-    "Majority": "the commonest class of the training rows",
-    "Ridge": "a penalised linear model",
-    "LogisticRegression": "a logistic regression",
-    "Perceptron": "a perceptron",
-    "LabPerceptron": "the lab's perceptron",
-    "MLPRegressor": "a neural network",
-    "MLPClassifier": "a neural network",
-    "LabNetwork": "the lab's network",
-}
-
 
 class Estimator(ABC):
     is_classifier: ClassVar[bool]
+    is_constant: ClassVar[bool] = False
+    many_classes: ClassVar[bool] = False
     advice: ClassVar[str] = ""  # What to change when a fit does not converge.
     encoder_: Encoder
     fit_: Fit
@@ -54,11 +43,15 @@ class Estimator(ABC):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Fit on an array or a DataFrame. Rows of one group stay together in any inner cross-validation."""
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
         frame, target = as_frame(X), as_frame(y)
         if target.shape != (len(frame), 1):
             raise InputError(
-                f"y must have one value for each of the {len(frame)} rows of X; its shape is {np.shape(y)}."
+                f"y must have one value for each of the {len(frame)} rows of X; its shape is {target.shape}."
             )
+        if target.isna().any(axis=None):
+            raise InputError("y has missing values. Drop those rows.")
         if groups is not None and len(groups) != len(frame):
             raise InputError(f"groups must have one value for each of the {len(frame)} rows of X.")
         encoder = Encoder.learn(frame)
@@ -110,20 +103,10 @@ class Estimator(ABC):
         if not hasattr(self, "fit_"):
             raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
-    @classmethod
-    def _kind(cls) -> type:
-        """Return the class that a model file names: this one, or the one of ours that it derives from."""
-        return next((parent for parent in cls.__mro__ if parent.__name__ in DESCRIPTIONS), cls)
-
     @property
     def description(self) -> str:
-        if self._kind().__name__ == "LogisticRegression" and self.get_params().get("penalty"):
-            return "a penalised logistic regression"
-        return DESCRIPTIONS.get(self._kind().__name__, f"a {type(self).__name__}")
-
-    @property
-    def is_constant(self) -> bool:
-        return self._kind().__name__ in ("Mean", "Majority")
+        """A few plain words for a sentence."""
+        return f"a {type(self).__name__}"
 
     @property
     def fills_gaps(self) -> bool:
@@ -155,8 +138,10 @@ class Estimator(ABC):
     def to_dict(self) -> dict[str, Any]:
         self._require_fit()
         learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        settings = {name: getattr(self, name) for name in inspect.signature(self._kind()).parameters}
-        return model_file.pack(self._kind().__name__, settings, learnt)
+        # Loading runs no code, so a user's subclass is saved as the estimator of ours that it extends.
+        kind = next(parent for parent in type(self).__mro__ if parent.__module__.startswith(f"{__package__}."))
+        settings = {name: getattr(self, name, None) for name in inspect.signature(kind).parameters}
+        return model_file.pack(kind.__name__, settings, learnt)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `nnlab.load_model` and `nnlab predict`."""
@@ -174,11 +159,13 @@ class Estimator(ABC):
 
     def __sklearn_tags__(self) -> Any:
         # Only scikit-learn calls this, so it is there to import.
-        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
 
+        target, inputs = TargetTags(required=True), InputTags(sparse=True)
         if self.is_classifier:
-            return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
-        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
+            classes = ClassifierTags(multi_class=self.many_classes)
+            return Tags("classifier", target, classifier_tags=classes, input_tags=inputs)
+        return Tags("regressor", target, regressor_tags=RegressorTags(), input_tags=inputs)
 
     def _repr_markdown_(self) -> str | None:
         if not hasattr(self, "fit_"):
@@ -194,17 +181,16 @@ class Estimator(ABC):
 
 
 def _paired(predicted: Array, y: Any) -> tuple[Array, Array]:
-    if np.size(y) != len(predicted):
-        raise InputError(f"y must have one value for each of the {len(predicted)} rows of X; it has {np.size(y)}.")
-    return predicted, np.ravel(y)
+    observed = np.asarray(y).ravel()
+    if len(observed) != len(predicted):
+        raise InputError(f"y must have one value for each of the {len(predicted)} rows of X; it has {len(observed)}.")
+    return predicted, observed
 
 
 class Regressor(Estimator):
     is_classifier = False
 
     def _targets(self, y: Any) -> Array:
-        if y.isna().any():
-            raise InputError("y has missing values. Drop those rows.")
         return Feature(y.name).encode(y)
 
     def predict(self, X: Any) -> Array:
@@ -219,21 +205,21 @@ class Regressor(Estimator):
 
 class Classifier(Estimator):
     is_classifier = True
-    many_classes: ClassVar[bool] = False
 
     def _targets(self, y: Any) -> Array:
-        if y.isna().any():
-            raise InputError("y has missing values. Drop those rows.")
         try:
             classes, codes = np.unique(y.astype(object).infer_objects().to_numpy(), return_inverse=True)
         except TypeError:
             raise InputError(f"{y.name} mixes text with other labels. Write all of them one way.") from None
         if len(classes) < 2:
             raise InputError(f"{y.name} has only one class, {classes.tolist()[0]!r}. A classifier needs two.")
-        if len(classes) > 2 and not self.many_classes:
-            raise InputError(f"{y.name} has {len(classes):,} classes, but {type(self).__name__} takes two.")
         if len(classes) > 200 or (len(classes) > 2 and classes.dtype.kind == "f" and np.any(classes % 1)):
-            raise InputError(f"{y.name} has {len(classes):,} different values. For numbers, use MLPRegressor.")
+            raise InputError(f"{y.name} has {len(classes):,} different values. If it is continuous, use MLPRegressor.")
+        if len(classes) > 2 and not self.many_classes:
+            raise InputError(
+                f"{y.name} has {len(classes)} classes, but {type(self).__name__} takes two. "
+                "Only binary classification is supported."
+            )
         self.classes_, self.positive_ = classes, classes.tolist()[-1]
         return indicators(codes, len(classes))
 

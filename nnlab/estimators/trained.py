@@ -10,6 +10,8 @@ from nnlab.models.fit import Fit
 
 
 class TrainedInNotebook(Classifier):
+    description = "a model trained in a lab"
+
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         raise InputError("A lab trained this model, and only the lab can train it again. Try MLPClassifier.")
 

@@ -132,14 +132,17 @@ def spellings(values: Any) -> list[str]:
 
 
 def as_frame(X: Any) -> Any:
-    if isinstance(X, pd.DataFrame | pd.Series):
-        return pd.DataFrame(X).infer_objects()
     if hasattr(X, "toarray"):  # A sparse matrix.
         limits.check_shape(X.shape[0], X.shape[-1], "in X")
         X = X.toarray()
+    if not isinstance(X, pd.DataFrame | pd.Series | list | tuple):
+        X = np.asanyarray(X)
     if np.ndim(X) not in (1, 2):
         raise InputError("X must be a DataFrame, or an array with a row for each case.")
-    return pd.DataFrame(X).infer_objects()
+    frame = pd.DataFrame(X).infer_objects()
+    if any(dtype.kind == "c" for dtype in frame.dtypes):
+        raise InputError("Complex data not supported.")
+    return frame
 
 
 @dataclass(frozen=True)
@@ -151,7 +154,7 @@ class Encoder:
     @classmethod
     def learn(cls, frame: Any) -> Self:
         if frame.empty:
-            raise InputError("X has no rows or no columns.")
+            raise InputError(f"X has no rows or 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required.")
         by_name = not isinstance(frame.columns, pd.RangeIndex)
         names = [str(name) if by_name else f"x{name + 1}" for name in frame.columns]
         if len(set(names)) < len(names):
@@ -185,7 +188,11 @@ class Encoder:
             present = [str(name) for name in frame.columns]
             positions = [find(name, present) for name in self.names]
         elif frame.shape[1] != len(self.features):
-            raise InputError(f"X has {frame.shape[1]} columns, but the model was fitted on {len(self.features)}.")
+            given, fitted = frame.shape[1], len(self.features)
+            raise InputError(  # In the words that scikit-learn's users know.
+                f"X has {given} features, but nnlab is expecting {fitted} features as input. "
+                f"Reshape your data from {given} columns to the {fitted} that the model was fitted on."
+            )
         X = np.empty((len(frame), len(self.input_names)))
         for feature, position, columns in zip(self.features, positions, self.slices, strict=True):
             X[:, columns] = feature.encode(frame.iloc[:, position])

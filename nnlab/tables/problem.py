@@ -15,7 +15,7 @@ from nnlab.names import as_text, find
 from nnlab.tables import rows, suspects
 from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
 from nnlab.tables.frame import Table
-from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, assign_roles
+from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, assign_roles, holds_years
 
 FEWEST_ROWS = 8
 FEWEST_IN_CLASS = 3
@@ -317,6 +317,14 @@ class Draft:
                     note += " A row that lacks it goes with the row above."
                 self.notes.append(note)
                 return column, times
+        for column in self.roles.features:
+            values = self.frame[column]
+            is_series = holds_years(column, values) and values.is_unique and values.notna().all()
+            if is_series and rows.neighbours_resemble(Y, values.to_numpy(float)):
+                self.cautions.append(
+                    f"The rows form a series along {column!r}, and the scores hold for filling in between them. "
+                    f"To test on later rows, and to discount a shared trend, set time to {column!r}."
+                )
         return None, None
 
     def count_copies_once(self, examples: Examples, encoder: Encoder, named: Array | None) -> tuple[Examples, Examples]:
@@ -341,7 +349,7 @@ class Draft:
         distinct = replace(distinct, groups=groups)
         if len(kept) == len(originals):
             return distinct, distinct
-        copies = f"{len(originals) - len(kept):,} of the {len(originals):,} rows are copies of earlier rows."
+        copies = f"{len(originals) - len(kept):,} of the {len(originals):,} rows are exact copies of an earlier row."
         said = self.cautions if 4 * len(kept) < 3 * len(originals) else self.notes
         said.append(f"{copies} The checks and the saved model count each row once.")
         return replace(examples, groups=groups[positions]), distinct
@@ -353,7 +361,7 @@ class Draft:
             column = max(runs, key=runs.__getitem__)
             self.cautions.append(
                 f"The rows come in {runs[column]:,} runs, one for each {column!r}. The scores hold for more rows of "
-                f"these same {runs[column]:,}. For scores that hold for a new one, set group to {column!r}."
+                f"these same {runs[column]:,}. If they are individuals, set group to {column!r} to score new ones."
             )
 
     def look_for_leaks(self, examples: Examples, encoder: Encoder) -> None:

@@ -25,6 +25,7 @@ IDENTIFIER = re.compile(
 SERIAL = re.compile(r"(.*[\W_])?(nr|n°|nº|num|number|#)\.?|.*[\W_]no\.?|index|idx|unnamed: \d+", re.IGNORECASE)
 # These measure something, even where they run 1, 2, 3 down the table.
 STEPS = re.compile(r"(.*[\W_])?(age|time|year|quarter|month|week|day|hour|period|dose)s?([\W_].*)?|t|x\d*", re.I)
+QUARTER = re.compile(r"\d{4}[ -]?Q[1-4]")
 NAMES_ROWS, COUNTS_ROWS, FREE_TEXT = "an identifier or row number", "a count of the rows", "names or free text"
 FEWEST_GROUPS = 5
 MOST_LEVELS = 100
@@ -44,7 +45,13 @@ class Roles:
 def holds_dates(column: str, present: Any) -> bool:
     if pd.api.types.is_numeric_dtype(present):
         return bool(re.search("date|day|datum", column, re.I) and present.between(1900_01_01, 2100_12_31).all())
-    return 2 * sum(bool(DATE.fullmatch(str(cell))) for cell in present.iloc[:100]) > min(len(present), 100)
+    cells = [str(cell) for cell in present.iloc[:100]]
+    return 2 * sum(bool(DATE.fullmatch(cell) or QUARTER.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def holds_years(column: str, values: Any) -> bool:
+    is_named = re.search("year|date|time", column, re.I) and pd.api.types.is_numeric_dtype(values)
+    return bool(is_named and values.dropna().between(1700, 2100).all())
 
 
 def why_unusable(column: str, values: Any) -> str | None:
@@ -111,6 +118,10 @@ def assign_roles(
     if target in (*asked, group, time):
         raise InputError(f"{target!r} is the target, so it cannot also be a feature, the group or the time.")
 
+    if not (has_target := frame[target].notna()).all():
+        unsure = [column for column in free if column not in (*labelled, *table.faults)]
+        unsure = [column for column in unsure if reasons[column] in (None, "mostly empty") and has_target.any()]
+        reasons |= {column: why_unusable(column, frame[column][has_target]) for column in unsure}
     if group is None:
         identifiers = [c for c in free if reasons.get(c) == NAMES_ROWS and c not in (target, time, *asked)]
         repeating = [column for column in identifiers if not frame[column].dropna().is_unique]
@@ -136,5 +147,5 @@ def assign_roles(
         why = "by the settings" if asked or column in excluded else f"as {reasons[column]}"
         left_out.setdefault(why, []).append(column)
     notes = [f"Left out {why}: {quoted(names)}." for why, names in left_out.items()]
-    dates = [c for c in unused if frame[c].notna().any() and holds_dates(c, frame[c].dropna())]
+    dates = [c for c in unused if holds_dates(c, frame[c].dropna()) or holds_years(c, frame[c])]
     return Roles(target, chosen, labelled, group, time, dates, notes)

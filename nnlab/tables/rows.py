@@ -66,10 +66,12 @@ def runs(values: Any) -> int:
 
 def time_ranks(values: Any) -> Array | None:
     """Rank numbers or dates from 0, or return None for other text. An empty cell goes with the row above it."""
+    if values.isna().all():
+        return None
     positions, moments = pd.factorize(values.ffill().bfill())
     if not pd.api.types.is_numeric_dtype(values):
-        moments = _dates(moments.astype(str))
-    if not len(moments) or moments.isna().any():
+        moments = _dates(moments.astype(str).str.replace(" Q", "Q"))
+    if moments.isna().any():
         return None
     ranks: Array = pd.factorize(moments, sort=True)[0][positions]
     return ranks

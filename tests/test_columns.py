@@ -172,7 +172,7 @@ def test_a_model_of_many_classes_answers_with_the_right_label():
 
 @pytest.mark.parametrize("task", ["number", "two classes"])
 def test_a_labs_refusal_gives_the_command_that_takes_the_target(table, task):
-    with pytest.raises(InputError, match="nnlab run 'my table.csv' -p target y$"):
+    with pytest.raises(InputError, match=r"nnlab run 'my table.csv' -p target y$"):
         prepared(table.assign(y=list("abcd") * 10), task=task, source="my table.csv")
 
 
@@ -186,7 +186,7 @@ def test_a_few_whole_numbers_are_a_number_unless_listed_in_categories(table):
 
 def test_a_word_among_numbers_can_be_kept_as_a_label(table, tmp_path):
     table = table.assign(cylinders=[4, 6, 8] * 13 + ["rotary"])
-    with pytest.raises(InputError, match="'rotary'.*categories.*exclude"):
+    with pytest.raises(InputError, match=r"'rotary'.*categories.*exclude"):
         problem_of(table, tmp_path, target="y")
     assert "cylinders = rotary" in problem_of(table, tmp_path, target="y", categories=["cylinders"]).inputs
 
@@ -256,7 +256,9 @@ def test_copied_rows_count_once_and_stay_together():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(80, 3)).round(1), columns=list("abc")).assign(y=rng.choice(["no", "yes"], 80))
     problem = prepared(pd.concat([noise] * 4))
-    assert (len(problem.examples.X), len(problem.distinct.X)) == (320, 80) and "240 of the 320" in told(problem.cautions)
+    assert (len(problem.examples.X), len(problem.distinct.X)) == (320, 80) and "240 of the 320" in told(
+        problem.cautions
+    )
     assert (problem.examples.groups.reshape(4, 80) == problem.distinct.groups).all()
 
 
@@ -290,7 +292,10 @@ def test_nitric_oxide_is_a_feature_and_a_count_of_the_rows_is_not():
 @pytest.mark.parametrize(
     "dates",
     [
-        *(pd.date_range("2019-11-25", periods=120).strftime(s) for s in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")),
+        *(
+            pd.date_range("2019-11-25", periods=120).strftime(s)
+            for s in ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y")
+        ),
         pd.date_range("2010-01-01", periods=120, freq="MS").strftime("%d.%m.%Y"),
         pd.period_range("1990", periods=120, freq="Q").strftime("%Y Q%q"),
         pd.date_range("2019-11-25", periods=120, freq="h"),

@@ -34,7 +34,9 @@ def test_other_rows_have_no_say_and_a_table_without_gaps_learns_nothing():
     complete, _ = correlated(rng, 60, 3)
     X, training = with_gaps(rng, complete), np.arange(40)
     other = np.vstack([X[:40], 100 * X[40:]])
-    first, second, third = (Examples(A, complete[:, :1], False, np.arange(60)).sample(training) for A in (X, other, complete))
+    first, second, third = (
+        Examples(A, complete[:, :1], False, np.arange(60)).sample(training) for A in (X, other, complete)
+    )
     assert_array_equal(first.scale_x.apply(X), second.scale_x.apply(X))
     assert third.scale_x.loadings is None
 

@@ -20,7 +20,9 @@ DEPARTURES = {
 
 
 @pytest.mark.parametrize(
-    "model", [MLPRegressor(**SMALL), MLPClassifier(**SMALL), Perceptron(max_passes=50), LogisticRegression(1.0)], ids=type
+    "model",
+    [MLPRegressor(**SMALL), MLPClassifier(**SMALL), Perceptron(max_passes=50), LogisticRegression(1.0)],
+    ids=type,
 )
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore::sklearn.exceptions.SkipTestWarning")
 def test_all_of_scikit_learns_checks_pass_but_those_listed(model):

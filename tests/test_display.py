@@ -3,24 +3,28 @@ import re
 from graphlib import TopologicalSorter
 
 import matplotlib as mpl
+import nbformat
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from IPython.core.formatters import DisplayFormatter
 from matplotlib.colors import to_hex
+from nbconvert import HTMLExporter
 from numpy.testing import assert_allclose, assert_array_equal
 from support import ROOT, bundled, standardised
 
 import nnlab
-from nnlab.display import plots, verdicts
+from nnlab.display import check_plots, plots, verdicts
 from nnlab.display.diagram import plot_network
 from nnlab.display.equations import network_equations
-from nnlab.display.figure import BLUE, RED, pictures
-from nnlab.display.text import measured, number
+from nnlab.display.figure import BLUE, RED, WIDE, figure, pictures
+from nnlab.display.text import measured, number, numbers, table
 from nnlab.evaluation.study import Verdict
 from nnlab.lab.sex import gradient_gap
 from nnlab.models import functions
 from nnlab.models.examples import Sample
 from nnlab.models.network import Network
+from nnlab.runner.exporter import render
 
 
 @pytest.mark.parametrize(
@@ -43,6 +47,109 @@ def test_a_tables_own_values_gain_no_zeros():
     assert [measured(value) for value in (1, 8.1, 1000, 0, 1.5e10)] == ["1", "8.1", "1000", "0", "15,000,000,000"]
 
 
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ([1.293086e7, 9863984.0], ["12,930,860", "9,863,984"]),
+        ([1952, 2007], ["1952", "2007"]),
+        ([12.94575, 1.718225, np.nan], ["12.95", "1.72", "–"]),
+        ([0.5, -0.25, 1e-17], ["0.50", "−0.25", "0.00"]),
+        ([1234.5, 0.0123], ["1234.500", "0.012"]),
+        ([2.0, 3e-10], ["2.000e0", "3.000e−10"]),
+        ([0, 0], ["0", "0"]),
+    ],
+)
+def test_a_column_has_one_format(values, written):
+    assert numbers(values) == written
+    assert [cell.text for cell in BeautifulSoup(table({"a": values}).html, "html.parser").select("tbody th")] == written
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "label"), [(0, 3e7, "20M"), (1950, 2010, "2000"), (0, 3e-9, "2e−9"), (1e6, 1e6 + 3, "1,000,002")]
+)
+def test_each_tick_says_its_whole_value(low, high, label):
+    ax = plots.plot_points(np.array([0, 1]), np.array([low, high]), "x", "y")
+    assert f">{label}<" in pictures(ax.figure)[0]["image/svg+xml"] and not ax.yaxis.get_offset_text().get_text()
+
+
+def test_classes_beyond_the_colours_are_merged_and_the_legend_says_so():
+    y = np.repeat(np.arange(10), [1, 2, 3, *[5] * 7])
+    ax = plots.plot_classes(np.where(y == 4, np.nan, y), y, "x", list("abcdefghij"))
+    assert legend_of(ax) == [*"defghij", "3 other classes"] and len({line.get_color() for line in ax.lines}) == 8
+
+
+@pytest.mark.parametrize("as_probabilities", [True, False])
+def test_a_boundary_runs_where_the_predicted_class_changes(as_probabilities):
+    grid = np.linspace(0, 3, 61)
+    scores = np.exp(-((np.tile(grid, (61, 1))[..., None] - [0.5, 1.5, 2.5]) ** 2))
+    surface = scores / scores.sum(axis=-1, keepdims=True) if as_probabilities else scores.argmax(axis=-1)
+    points = np.array([[0.5, 1], [1.5, np.nan], [2.5, 1]])
+    ax = plots.plot_boundary(points, np.arange(3), (grid, grid), {"model": surface}, "xy", "abc")
+    edges = np.concatenate([path.vertices[:, 0] for lines in ax.collections for path in lines.get_paths()])
+    assert set(edges.round()) == {1, 2} and np.abs(edges - edges.round()).max() < 0.05
+    assert legend_of(ax) == [*"abc", "model"]
+
+
+def test_levels_are_labels_with_their_means():
+    ax = plots.plot_levels(["b", "$a$"], [np.array([1, np.nan, 3]), np.array([7.0])], "kind", "mass")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "$a$"]
+    assert_array_equal(ax.lines[-1].get_xydata(), [[2, 0], [7, 1]])
+
+
+def test_bars_take_uneven_intervals():
+    ax = plots.plot_bars(["a", "b"], np.array([2, np.nan]), "x", errors=np.array([[0.5, 1], [3, 1]]))
+    assert_array_equal(ax.collections[0].get_segments()[0], [[1.5, 0], [5, 0]])
+
+
+def test_a_model_of_any_name_has_a_colour_of_its_own():
+    curves = dict.fromkeys(["forest", "mlp", "mine", "ridge"], (np.array([0, 1]), np.array([0, np.nan])))
+    drawn = [line.get_color() for line in check_plots.plot_rates(curves, "x", "y").lines]
+    assert len(set(drawn)) == 5 and drawn[2] == BLUE
+
+
+def test_the_widest_panels_keep_their_text_legible_on_a_phone():
+    x, long = np.arange(3) * 1e4, "a_rather_long_name_of_a_column"
+    for ax in (
+        plots.plot_points(x, x, long, "y", width=WIDE),
+        plots.plot_bars([long] * 3, x, long),
+        plot_network([np.ones((3, 3)), np.ones((1, 4))], [long] * 2, [long], width=WIDE),
+    ):
+        data, about = pictures(ax.figure)
+        points = min(map(float, re.findall(r"font-size: ([\d.]+)px", data["image/svg+xml"])))
+        assert points * 100 / 72 * 343 / about["width"] > 9  # The page is 343 px wide on a phone.
+
+
+def test_a_figure_is_standard_outputs_which_the_page_joins(monkeypatch, tmp_path):
+    import matplotlib.pyplot as plt
+
+    cell = nbformat.v4.new_code_cell()
+
+    def display(data, metadata, raw):
+        cell.outputs.append(nbformat.v4.new_output("display_data", data, metadata=metadata))
+
+    monkeypatch.setattr("IPython.display.display", display)
+    _, own = plt.subplots(1, 2)
+    own[0].set(title="Mine", yscale="log")
+    ours = plots.plot_progress({"loss": [3, 2]}, "Epoch", "Loss")
+    figure(ours, *own, point="It falls.", reading="See $x$.", key=True)._ipython_display_()
+    assert not plt.get_fignums() and "mathdefault" not in re.sub(
+        "<!--.*?-->", "", cell.outputs[1].data["image/svg+xml"]
+    )
+
+    notebook = nbformat.v4.new_notebook(cells=[cell])
+    stock = BeautifulSoup(HTMLExporter(sanitize_html=True).from_notebook_node(notebook)[0], "html.parser")
+    assert len(stock.select("img")) == 2 and "It falls. See" in stock.body.text
+    markup, _ = render(notebook, tmp_path / "own.ipynb", False)
+    assert '<div class="output key"><figure><div class="panels">' in markup
+    (joined,) = BeautifulSoup(markup, "html.parser").select("figure")
+    assert [image["alt"] for image in joined.select("img")] == ["Loss by epoch: loss", "Mine"]
+    assert joined.figcaption.text == "Figure 1. It falls. See x."
+
+
 def test_a_verdict_gives_size_direction_and_interval():
     assert verdicts.sentence(Verdict("mlp", "majority", "error", -0.021, -0.04, -0.0002, "better")) == (
         "The well-trained network is better than the majority baseline: its mean test error is 2.1 points lower "
@@ -51,12 +158,12 @@ def test_a_verdict_gives_size_direction_and_interval():
 
 
 def test_the_typeset_equations_compute_the_fitted_curve():
-    table = standardised(bundled("us_mortality"))
-    net = nnlab.r.neuralnet("log_death_probability ~ age", table, 4, 0.5, act_fct="tanh", seed=1)
+    ages = standardised(bundled("us_mortality"))
+    net = nnlab.r.neuralnet("log_death_probability ~ age", ages, 4, 0.5, act_fct="tanh", seed=1)
     code = re.sub(r" \\\\ &\\qquad", "", network_equations(net.fit_)).replace(r"\,", "*").replace(r"\tanh", "np.tanh")
-    values = {"x": table.age, "np": np}
+    values = {"x": ages.age, "np": np}
     exec("\n".join(re.sub(r"[_{}&\\]", "", line) for line in code.splitlines()[1:-1]), values)
-    assert_allclose(values["o"], net.predict(table), atol=0.01)  # The weights are shown to four digits.
+    assert_allclose(values["o"], net.predict(ages), atol=0.01)  # The weights are shown to four digits.
 
 
 def test_edges_are_coloured_by_sign_and_a_large_network_is_cut_down():

@@ -26,7 +26,7 @@ def plot_paired(
     for position, (interval, colour) in enumerate(zip(means.values(), colours(means), strict=True)):
         ax.plot(np.full(table.shape[1], position), table[position], "o", color=colour, alpha=0.5, markeredgewidth=0)
         _mark_mean(ax, position, interval)
-    ax.set_xticks(positions, list(scores))
+    ax.set_xticks(positions, [wrapped(model, 10) for model in scores], rotation=0 if len(scores) < 5 else 90)
     description = f"{ylabel} of {', '.join(scores)} on each split, with means and intervals"
     ax.set(xlim=(-0.3, len(scores) - 0.55), ylabel=wrapped(ylabel, 28), label=description)
     return ax
@@ -44,7 +44,7 @@ def plot_differences(
         spread = np.linspace(-0.25, 0.05, len(values))
         ax.plot(position + spread, values, "o", color="#666666", alpha=0.5, markeredgewidth=0)
         _mark_mean(ax, position, interval)
-    ax.set_xticks(range(len(means)), [title.replace(" − ", "\n− ") for title in means])
+    ax.set_xticks(range(len(means)), ["\n− ".join(wrapped(side, 11) for side in title.split(" − ")) for title in means])
     description = f"{ylabel} on each split, with the mean and its 95% interval: {', '.join(means)}"
     ax.set(xlim=(-0.5, len(means) - 0.5), ylabel=wrapped(ylabel, 34), label=description)
     return ax
@@ -70,12 +70,7 @@ def plot_restarts(sizes: Sequence[int], errors: Sequence[Array], own: Sequence[f
     ax.set_xticks(range(len(sizes)), map(str, sizes))
     legend(ax, [*dots, *marks], ["restarts", "the lab's fit"])
     description = "Training error of every restart and of the lab's own fit, by number of hidden nodes"
-    ax.set(
-        xlim=(-0.5, len(sizes) - 0.5),
-        xlabel="Hidden nodes",
-        ylabel="Half the sum of squares",
-        label=description,
-    )
+    ax.set(xlim=(-0.5, len(sizes) - 0.5), xlabel="Hidden nodes", ylabel="Half the sum of squares", label=description)
     return ax
 
 
@@ -98,12 +93,7 @@ def plot_sizes(
 
 @styled
 def plot_rates(
-    curves: Mapping[str, tuple[Array, Array]],
-    xlabel: str,
-    ylabel: str,
-    *,
-    marker: str = "",
-    ax: Axes | None = None,
+    curves: Mapping[str, tuple[Array, Array]], xlabel: str, ylabel: str, *, marker: str = "", ax: Axes | None = None
 ) -> Axes:
     """One curve a model in the unit square, over its diagonal: ROC or calibration."""
     ax = panel(ax, height=2.4)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from nnlab.display.figure import BLUE, HALF, RED, panel, styled, wrapped
+from nnlab.display.figure import BLUE, HALF, RED, WIDE, panel, styled, wrapped
 from nnlab.display.text import number
 from nnlab.models.examples import Array
 
@@ -34,17 +34,15 @@ def plot_network(
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
     tallest = max(map(len, nodes))
-    labels = [wrapped(inputs[node], 18) for node in nodes[0]]
+    labels = [wrapped(inputs[node], 16) for node in nodes[0]]
     pitch = max(0.42, 0.17 * max(label.count("\n") + 1 for label in labels) * len(labels) / tallest)
-    ax = panel(ax, max(width, 1.1 * len(layers)), max(pitch * tallest, 1.3))
+    names = [wrapped(outputs[node], 12) for node in nodes[-1]]
+    letters = sum(max(map(len, "\n".join(side).split("\n"))) for side in (labels, names))
+    room = WIDE + 0.1 - 0.07 * letters  # What the names leave of a phone's width.
+    ax = panel(ax, max(min(width, room), 1.1 * len(layers)), max(pitch * tallest, 0.8))
     heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]
     largest = max(np.abs(layer[:, 1:]).max() for layer in layers) or 1.0
-    box = {
-        "boxstyle": "round,pad=0.3,rounding_size=0.7",
-        "facecolor": "white",
-        "edgecolor": "#555555",
-        "linewidth": 0.8,
-    }
+    box = {"boxstyle": "round,pad=0.3,rounding_size=0.7", "facecolor": "white", "edgecolor": "#555555", "lw": 0.8}
 
     for column, layer in enumerate(layers):
         weights = layer[np.ix_(nodes[column + 1], 1 + nodes[column])].ravel()
@@ -63,19 +61,18 @@ def plot_network(
             for weight, ((_, low), (_, high)) in zip(weights, ends, strict=True):
                 backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
                 place = column + along, low + along * (high - low)
-                ax.text(*place, number(weight), size=8, ha="center", va="center", bbox=backing)
+                ax.text(*place, number(weight), size=9, ha="center", va="center", bbox=backing)
         for node, height in zip(nodes[column + 1], heights[column + 1], strict=True):
-            ax.text(column + 1, height, number(layer[node, 0]), size=8, ha="center", va="center", bbox=box)
+            ax.text(column + 1, height, number(layer[node, 0]), size=9, ha="center", va="center", bbox=box)
 
     ax.plot(np.zeros(len(labels)), heights[0], "o", color="#555555", markersize=6, clip_on=False)
     for label, height in zip(labels, heights[0], strict=True):
-        ax.annotate(label, (0, height), (-8, 0), textcoords="offset points", ha="right", va="center", size=8.5)
-    for node, height in zip(nodes[-1], heights[-1], strict=True):
-        label = wrapped(outputs[node], 12)
-        ax.annotate(label, (len(layers), height), (22, 0), textcoords="offset points", va="center", size=8.5)
+        ax.annotate(label, (0, height), (-8, 0), textcoords="offset points", ha="right", va="center", size=9)
+    for label, height in zip(names, heights[-1], strict=True):
+        ax.annotate(label, (len(layers), height), (25, 0), textcoords="offset points", va="center", size=9)
     for column, (shown, size) in enumerate(zip(nodes, sizes, strict=True)):
         if len(shown) < size:
-            ax.text(column, 1.0, f"{len(shown)} of {size} shown", size=8, color="#555555", ha="center", va="top")
+            ax.text(column, 1.0, f"{len(shown)} of {size} shown", size=9, color="#555555", ha="center", va="top")
     ax.set(xlim=(0, len(layers)), ylim=(1, 0), title=title)
     ax.set_label(f"Diagram of a network with layers of {', '.join(map(str, sizes))} nodes, its edges drawn by weight")
     ax.set_axis_off()

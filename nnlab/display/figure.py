@@ -6,21 +6,21 @@ import io
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, wraps
 from itertools import cycle
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.transforms import Bbox
 
 from nnlab.display.text import numbers, plain_text
 from nnlab.models.examples import Array
@@ -31,37 +31,25 @@ MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 MODEL_COLOURS = {"ridge": GREEN, "mlp": BLUE, "lab_mlp": RED, "perceptron": RED, "logistic": PINK}
 MODEL_COLOURS |= {"mean": GREY, "majority": GREY}
-HALF, WIDE = 2.65, 3.6  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
+HALF, WIDE = 2.65, 3.5  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
 PIXELS_PER_INCH = 100
+MARGIN = 2  # Inches on each side, in which labels may fall.
 MOST_POINTS = 500
 WORD_BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z][a-z])")
 POINTS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
-
-P = ParamSpec("P")
-
-
-@cache
-def _style() -> Any:
-    return mpl.rc_params_from_file(Path(__file__).with_name("style.mplstyle"), use_default_template=False)
+STYLE: Any = mpl.rc_params_from_file(Path(__file__).with_name("style.mplstyle"), use_default_template=False)
 
 
 @contextmanager
 def _styling() -> Iterator[None]:
-    with mpl.rc_context(_style()), warnings.catch_warnings():
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's browser supplies the glyphs.
         yield
 
 
-def styled(plot: Callable[P, Axes]) -> Callable[P, Axes]:
-    """Apply the style sheet to one plot, and leave the user's own settings alone."""
-
-    @wraps(plot)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> Axes:
-        with _styling():
-            return plot(*args, **kwargs)
-
-    return wrapper
+# As a decorator, it applies the style sheet to one plot, and leaves the user's own settings alone.
+styled = _styling()
 
 
 class Panel(Figure):
@@ -73,7 +61,7 @@ class PlainTicks(Formatter):
 
     def format_ticks(self, values: list[float]) -> list[str]:
         largest = max(map(abs, values), default=0)
-        if 1e5 <= largest < 1e15:
+        if 1e5 <= largest < 1e15 and np.ptp(values) > largest / 100:
             thousands = int(np.log10(largest) // 3)
             texts = numbers([value / 1000**thousands for value in values], 8)
             return [text + " kMBT"[thousands] if value else "0" for text, value in zip(texts, values, strict=True)]
@@ -84,7 +72,6 @@ def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
     """Return `ax`, or new axes. Labels fall outside the figure, and saving widens it to fit them."""
     if ax is None:
         ax = Panel((width, height), dpi=72).add_axes((0, 0, 1, 1))
-        FigureCanvasSVG(ax.figure)  # type: ignore[arg-type]
         for axis in ax.xaxis, ax.yaxis:
             axis.set_major_locator(MaxNLocator(6 if axis is ax.yaxis else 5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(PlainTicks())
@@ -159,18 +146,26 @@ def _compact(markup: str) -> str:
     return POINTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", markup)
 
 
-def pictures(drawing: Figure, *, png: bool = False) -> tuple[dict[str, str], dict[str, Any]]:
-    """Return a drawing by MIME type, and its alt text and width in pixels."""
-    vector, raster = io.StringIO(), io.BytesIO()
+def pictures(drawing: Figure) -> tuple[dict[str, str], dict[str, Any]]:
+    """Return a drawing by MIME type, and its alt text and width in pixels.
+
+    JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it. Its ink also shows how far
+    the labels reach, which saves the pass that matplotlib would make to measure them.
+    """
+    raw, png, svg = io.BytesIO(), io.BytesIO(), io.StringIO()
+    sheet = Bbox.from_bounds(-MARGIN, -MARGIN, *np.ceil(drawing.get_size_inches() + 2 * MARGIN))
     with _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"}):
-        box = drawing.get_tightbbox().padded(0.05)
+        drawing.savefig(raw, format="rgba", bbox_inches=sheet, dpi=PIXELS_PER_INCH)
+        pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, round(sheet.width * PIXELS_PER_INCH))[::-1]
+        ink = pixels != pixels[0, 0]
+        ends = [[along.argmax() - 6, len(along) - along[::-1].argmax() + 6] for along in (ink.any(0), ink.any(1))]
+        (left, right), (bottom, top) = np.clip(ends, 0, None)
+        box = Bbox(np.array([[left, bottom], [right, top]]) / PIXELS_PER_INCH - MARGIN)
         unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        drawing.savefig(vector, format="svg", bbox_inches=box, dpi=144, metadata=unsigned)
-        data = {"image/svg+xml": _compact(vector.getvalue())}
-        if png:
-            drawing.savefig(raster, format="png", bbox_inches=box, dpi=PIXELS_PER_INCH)
-            data["image/png"] = base64.b64encode(raster.getvalue()).decode()
-    return data, {"alt": description(drawing), "width": round(box.width * PIXELS_PER_INCH)}
+        drawing.savefig(svg, format="svg", bbox_inches=box, dpi=144, metadata=unsigned)
+    imsave(png, pixels[bottom:top, left:right, None].view(np.uint8), origin="lower", pil_kwargs={"compress_level": 3})
+    data = {"image/svg+xml": _compact(svg.getvalue()), "image/png": base64.b64encode(png.getvalue()).decode()}
+    return data, {"alt": description(drawing), "width": int(right - left)}
 
 
 def _drawing(part: Axes | Figure) -> Figure:
@@ -210,8 +205,7 @@ class Captioned:
         from IPython.display import display
 
         for drawing in self.panels:
-            # JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it.
-            data, about = pictures(drawing, png=True)
+            data, about = pictures(drawing)
             metadata = dict.fromkeys(data, about) | {"nnlab": {"part": "panel"}}
             display(data | {"text/plain": about["alt"]}, metadata=metadata, raw=True)
         about = {"nnlab": {"part": "caption", "key": self.key}}

@@ -165,13 +165,7 @@ def plot_progress(
 
 @styled
 def plot_curves(
-    x: Array,
-    curves: Mapping[str, Array],
-    xlabel: str,
-    ylabel: str,
-    *,
-    total: bool = False,
-    ax: Axes | None = None,
+    x: Array, curves: Mapping[str, Array], xlabel: str, ylabel: str, *, total: bool = False, ax: Axes | None = None
 ) -> Axes:
     """Named curves over one axis. With `total`, the last is drawn in black."""
     ax = panel(ax, look.WIDE if total else HALF, 2.4 if total else 1.6)
@@ -180,11 +174,8 @@ def plot_curves(
         lines[-1].set(color=INK, linestyle="-", linewidth=2.4)
     if len(lines) > 1:
         legend(ax, lines, list(curves), 4)
-    ax.set(
-        xlabel=wrapped(xlabel),
-        ylabel=wrapped(ylabel, 22),
-        label=f"Curves of {ylabel} against {xlabel}: {', '.join(curves)}",
-    )
+    description = f"Curves of {ylabel} against {xlabel}: {', '.join(curves)}"
+    ax.set(xlabel=wrapped(xlabel), ylabel=wrapped(ylabel, 22), label=description)
     return ax
 
 
@@ -256,10 +247,6 @@ def plot_boundary(
     legend(ax, handles, labels, 2)
     description = f"The classes by {columns[0]} and {columns[1]}, with the decision boundary: {', '.join(surfaces)}"
     ax.set(
-        xlim=extent[:2],
-        ylim=extent[2:],
-        xlabel=wrapped(columns[0]),
-        ylabel=wrapped(columns[1], 28),
-        label=description,
+        xlim=extent[:2], ylim=extent[2:], xlabel=wrapped(columns[0]), ylabel=wrapped(columns[1], 28), label=description
     )
     return ax

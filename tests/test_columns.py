@@ -164,6 +164,10 @@ def test_many_classes_keep_their_labels_and_lose_those_too_small_to_test(table):
         prepared(table.assign(y=[f"name {n}" for n in range(40)]))
 
 
+def test_a_category_that_no_row_has_is_no_class(table):
+    assert prepared(table.assign(y=pd.Categorical(table.y, ["no", "yes", "maybe"]))).classes == ["no", "yes"]
+
+
 def test_a_model_of_many_classes_answers_with_the_right_label():
     frame = pd.DataFrame({"x": np.arange(30.0), "y": np.repeat(["b", "C", "a"], 10)})
     model = LogisticRegression(0.1).fit_problem(prepared(frame))
@@ -181,7 +185,7 @@ def test_a_few_whole_numbers_are_a_number_unless_listed_in_categories(table):
     number, classes = prepared(table), prepared(table, categories=["y", "site"])
     assert not number.labels and "predicted as a number" in told(number.notes)
     assert classes.labels == [1, 2, 10] and "3 classes" in told(classes.notes) and classes.inputs[2:] == ["site = 10"]
-    assert classes.encoder.features[2].codes(pd.Series(["9.0", "10", "8"])).tolist() == [0, 1, -2]
+    assert classes.encoder.features[2].codes(pd.Series([9.0, 10, 8])).tolist() == [0, 1, -2]
 
 
 def test_a_word_among_numbers_can_be_kept_as_a_label(table, tmp_path):

@@ -69,14 +69,13 @@ class Feature:
         return [self.name] if self.levels is None else [f"{self.name} = {level}" for level in self.levels[1:]]
 
     def codes(self, values: Any) -> Array:
-        """Return each value's level: -1 where it is missing, and -2 where it was not seen in training."""
+        """Return each value's level: -1 for a gap that is no level, and -2 where it was not seen in training."""
         assert self.levels is not None
         known = {fold(level): at for at, level in enumerate(self.levels)}
         known |= {level: at for at, level in enumerate(self.levels)}
         known = {digit: known[word] for digit, word in (("0", "false"), ("1", "true")) if word in known} | known
         positions, distinct = pd.factorize(values)
-        texts = map(as_text, distinct)
-        found = [known.get(text, known.get(fold(text), known.get(_as_number(text), -2))) for text in texts]
+        found = [known.get(text, known.get(fold(text), -2)) for text in map(as_text, distinct)]
         codes: Array = np.array([*found, len(self.levels) - 1 if self.gap_level else -1])[positions]
         return codes
 
@@ -102,11 +101,6 @@ class Feature:
         return np.where(codes == -1, np.nan, codes == np.arange(1, len(self.levels)))
 
 
-def _as_number(text: str) -> str:
-    """Spell 3.0 or 0,50 as a level that was learnt from a number is spelt."""
-    return as_text(float(text.replace(",", "."))) if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)", text) else text
-
-
 def indicators(codes: Array, classes: int) -> Array:
     """Return Y for classes numbered from 0: one column for two classes, and a column each for more."""
     marks: Array = codes[:, None] == (np.arange(classes) if classes > 2 else 1)
@@ -117,7 +111,7 @@ def labels_of(values: Any) -> list[Any]:
     """Return the sorted labels of a column without gaps. Numbers stay numbers."""
     if pd.api.types.is_numeric_dtype(values):
         return sorted(values.drop_duplicates().convert_dtypes().tolist())
-    return spellings(values)
+    return spellings(values.astype(object))  # A Categorical would also count labels that no row has.
 
 
 def spellings(values: Any) -> list[str]:

@@ -11,7 +11,7 @@ _HOMES = {
     "MLPClassifier": "estimators.mlp",
     "MLPRegressor": "estimators.mlp",
     "Perceptron": "estimators.linear",
-    "explore": "explorer",
+    "explore": "lab.explorer",
     "load_model": "estimators.loading",
     "read_table": "tables.frame",
 }
@@ -19,12 +19,12 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name == "r":
-        return import_module("nnlab.r")
+    if name in ("lab", "r"):
+        return import_module(f"nnlab.{name}")
     if name in _HOMES:
         return getattr(import_module(f"nnlab.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'nnlab' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "r"]
+    return [*__all__, "lab", "r"]

@@ -16,9 +16,10 @@ CHECK_MIME = "application/vnd.nnlab.check+json"
 @dataclass(frozen=True)
 class Named:
     file: str
-    title: str  # Of a report on its last column.
+    column: str  # The usual target, which the next three describe.
+    title: str
     features: str  # What they are, as the subject of a sentence.
-    target: str  # What the last column holds.
+    target: str
     origin: str
     sha256: str | None = None  # Only tables that are downloaded have one.
 
@@ -33,21 +34,24 @@ SPAMBASE = (
 TABLES = {
     "body": Named(
         "body.csv",
+        "sex",
         "Telling women from men by body size",
         "body measurements",
         "women from men",
         "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)",
     ),
-    "spambase": Named("spambase.csv", *SPAM, SPAMBASE),
+    "spambase": Named("spambase.csv", "type", *SPAM, SPAMBASE),
     "us_mortality": Named(
         "us_mortality.csv",
+        "log_death_probability",
         "How the risk of death changes with age",
-        "age",
+        "columns",
         "the logarithm of a US man's yearly risk of death",
         "the 2015 period life table for US men, from the Social Security Administration",
     ),
     "rings": Named(
         "rings.csv",
+        "ring",
         "Telling an inner ring of points from an outer one",
         "coordinates",
         "the inner ring from the outer",
@@ -55,14 +59,16 @@ TABLES = {
     ),
     "course_spam": Named(
         "spambaseshort.csv",
+        "Spam",
         *SPAM,
         f"the original lab's part of {SPAMBASE}",
         "61aa77ea70cf1f904ae34f0125d8cc2054b7331ce83f187b277cfc3e181ae134",
     ),
     "course_mortality": Named(
         "mortality.csv",
+        "LMR",
         "How the death rate of fruit flies changes with age",
-        "age",
+        "columns",
         "the logarithm of fruit flies' daily death rate",
         "the original lab's table of fruit-fly mortality",
         "409c02bc4bd31e5199e7fc5ccff8362e9d2229135ef5088118d1efc915926b14",

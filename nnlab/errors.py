@@ -7,6 +7,10 @@ from collections.abc import Iterable
 class InputError(ValueError):
     """A file, parameter or argument cannot be used. The command line exits with status 2."""
 
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, the sentence says more than the package's call stack."""
+        return [f"InputError: {self}"]
+
 
 class RunError(RuntimeError):
     """A notebook did not run to its end. The command line exits with status 1."""

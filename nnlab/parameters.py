@@ -1,11 +1,13 @@
-"""The labs' parameters. Defaults and help are in each notebook; types and ranges are here.
+"""What a notebook declares: defaults and help in its parameters cell, and ranges in its call of `lab.Report`.
 
-The runner and the notebooks call the same `check`. Standard library only.
+The runner reads both without running them, and calls the same `check` as the notebook. Standard library only.
 """
 
 import ast
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,47 +17,25 @@ from nnlab.errors import InputError, suggestion
 from nnlab.rules import Rule, choice, optional, several, whole
 
 COLUMNS = optional(several(rules.TEXT, limits.COLUMNS))
-COMMON = {
-    "data": rules.TEXT,
-    "target": optional(rules.TEXT),
-    "features": COLUMNS,
-    "exclude": COLUMNS,
-    "group": optional(rules.TEXT),
-    "check_seed": whole(0, 2**32 - 1),
-    "title": optional(rules.TEXT),
-    "author": optional(rules.TEXT),
+# What these names mean in any lab, with the value that holds where a lab leaves one out.
+COMMON: dict[str, tuple[Rule, Any]] = {
+    "data": (rules.TEXT, None),
+    **dict.fromkeys(["target", "group", "time", "positive", "title", "author"], (optional(rules.TEXT), None)),
+    **dict.fromkeys(["features", "exclude", "categories"], (COLUMNS, None)),
+    "missing": (choice(["fill", "drop"]), "fill"),
+    "seed": (rules.SEED, 0),
+    "check_seed": (whole(0, 2**32 - 1), 0),
+    "train_fraction": (rules.FRACTION, None),
+    "repeats": (whole(2, 1000), None),
+    "folds": (whole(2, 100), None),
 }
-TWO_CLASSES = COMMON | {
-    "positive": optional(rules.TEXT),
-    "learning_rate": rules.number("a number above 0, and at most 1,000", lambda value: 0 < value <= 1000),
-    "train_fraction": rules.FRACTION,
-    "scale_on": choice(["train", "all"]),
-    "repeats": whole(2, 1000),
+COMMON_RULES = {name: rule for name, (rule, _) in COMMON.items()}
+COLUMN_CHOICES = ("target", "features", "exclude", "categories", "group", "time", "missing", "positive")
+RULE_MAKERS: dict[str, Callable[..., Rule]] = {
+    maker.__name__: maker
+    for maker in (rules.above_zero, rules.between, choice, optional, several, rules.yes_or_no, whole)
 }
-RULES: dict[str, dict[str, Rule]] = {
-    "sex": TWO_CLASSES | {"hidden": whole(1, limits.HIDDEN_UNITS), "epochs": whole(1, 10**6), "seed": rules.SEED},
-    "spam": TWO_CLASSES
-    | {
-        "seeds": several(rules.SEED, 8),
-        "split_seed": rules.SEED,
-        "tolerance": rules.number("a number from 0 to 1", lambda value: 0 <= value <= 1),
-        "sampler": choice(["rejection", "rounding"]),
-        "carry_output": rules.SWITCH,
-    },
-    "mortality": COMMON
-    | {
-        "hidden": several(whole(1, limits.HIDDEN_UNITS), 10),
-        "activation": choice(["tanh", "logistic"]),
-        "algorithm": choice(["rprop+", "rprop-", "sag", "slr"]),
-        "threshold": rules.POSITIVE,
-        "stepmax": whole(1, 10**8),
-        "seed": rules.SEED,
-        "scale_target": rules.SWITCH,
-        "restarts": whole(1, limits.RESTARTS),
-        "folds": whole(2, 100),
-        "weight_decay": rules.NON_NEGATIVE,
-    },
-}
+RELEASED_IMPORT = "from nnlab.lab.report import Report, is_live"
 # For parameters that users add, the default's type is the rule.
 BY_TYPE = {bool: rules.SWITCH, int: whole(-(2**53), 2**53), float: rules.NUMBER, str: Rule("text", str)}
 
@@ -91,11 +71,15 @@ def check(known: Mapping[str, Rule], values: Mapping[str, Any]) -> dict[str, Any
     return {name: known[name].check(name, value) for name, value in values.items()}
 
 
+def parse(source: str) -> ast.Module:
+    """Parse a cell, less its magics and shell commands."""
+    return ast.parse(re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", source))
+
+
 def assignments(source: str) -> dict[str, tuple[Any, str]]:
     """Return the value and the comment of each `name = literal  # comment` in a cell."""
-    lines = ["" if line.lstrip().startswith(("%", "!")) else line for line in source.split("\n")]
-    found = {}
-    for node in ast.parse("\n".join(lines)).body:
+    lines, found = source.split("\n"), {}
+    for node in parse(source).body:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target
             try:
@@ -109,19 +93,47 @@ def assignments(source: str) -> dict[str, tuple[Any, str]]:
 
 def declaration(path: Path) -> Declaration:
     try:
-        notebook = json.loads(path.read_bytes())
-        lab = notebook["metadata"].get("nnlab", {}).get("lab")
-        cells = [cell for cell in notebook["cells"] if "parameters" in cell["metadata"].get("tags", [])]
-        declared = assignments("".join(cells[0]["source"])) if cells else {}
+        cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        sources = ["".join(cell["source"]) for cell in cells]
+        tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
+        declared = assignments("".join(tagged[0]["source"])) if tagged else {}
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except SyntaxError as error:
         raise InputError(f"{path.name}: line {error.lineno} of the parameters cell: {error.msg}.") from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path.name} is not a Jupyter notebook.") from None
-    known = RULES.get(lab, {})
+    if any(RELEASED_IMPORT in source for source in sources):
+        raise InputError(
+            f"{path.name} is a copy of a lab from nnlab 0.1, which no longer runs. Make a new copy with "
+            "`nnlab init DIR`, and move your parameters and your own cells into it."
+        )
+    lab, known = _report_call(sources)
     parameters = {
         name: Parameter(value, comment, known.get(name) or BY_TYPE.get(type(value), rules.LITERAL))
         for name, (value, comment) in declared.items()
     }
-    return Declaration(path, lab if known else None, parameters)
+    return Declaration(path, lab, parameters)
+
+
+def _report_call(sources: Iterable[str]) -> tuple[str | None, dict[str, Rule]]:
+    """Return a lab's name and rules. Whatever cannot be read without running it is left to the kernel."""
+    for source in sources:
+        with suppress(SyntaxError, ValueError):
+            for node in ast.walk(parse(source)) if "Report(" in source else ():
+                match node:
+                    case ast.Call(ast.Attribute(attr="Report") | ast.Name("Report"), [ast.Constant(str(lab)), _]):
+                        known = dict(COMMON_RULES)
+                        for keyword in node.keywords:
+                            with suppress(ValueError, TypeError, AttributeError):
+                                known[str(keyword.arg)] = _rule(keyword.value)
+                        return lab, known
+    return None, {}
+
+
+def _rule(node: ast.expr) -> Rule:
+    match node:
+        case ast.Call(ast.Attribute(attr=maker) | ast.Name(maker), arguments, []) if maker in RULE_MAKERS:
+            values = [_rule(part) if isinstance(part, ast.Call) else ast.literal_eval(part) for part in arguments]
+            return RULE_MAKERS[maker](*values)
+    raise ValueError

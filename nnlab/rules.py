@@ -59,6 +59,18 @@ def number(meaning: str, allowed: Callable[[float], bool]) -> Rule:
     return Rule(meaning, read)
 
 
+def between(low: float, high: float) -> Rule:
+    return number(f"a number from {low:,} to {high:,}", lambda value: low <= value <= high)
+
+
+def above_zero(most: float) -> Rule:
+    return number(f"a number above 0, and at most {most:,}", lambda value: 0 < value <= most)
+
+
+def yes_or_no() -> Rule:
+    return SWITCH
+
+
 def choice(options: Iterable[str]) -> Rule:
     known = list(options)
     return Rule("one of " + ", ".join(known), lambda value: known[known.index(str(value).strip().lower())])
@@ -93,7 +105,8 @@ def several(rule: Rule, most: int, *, distinct: bool = True) -> Rule:
         _require(0 < len(items) <= most and (not distinct or len(set(items)) == len(items)))
         return items
 
-    return Rule(f"a list of 1 to {most:,}{' different' * distinct} values, each {rule.meaning}", read)
+    values = "different values" if distinct else "values"
+    return Rule(f"a list of 1 to {most:,} {values}, each {rule.meaning}", read)
 
 
 def _text(value: Any) -> str:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from nnlab.display.text import MINUS, name, number
+import numpy as np
+
+from nnlab.display.text import MINUS, Prose, name, number
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
@@ -15,19 +17,28 @@ def tex(value: float, digits: int = 4) -> str:
     return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else mantissa
 
 
-def weighted_sum(weights: Array, symbols: Sequence[str], digits: int = 4, per_line: int = 3) -> str:
+def weighted_sum(weights: Array, symbols: Sequence[str], per_line: int = 3) -> str:
     """Write bias + weight × symbol + …, in lines short enough for a phone."""
-    terms = [tex(weights[0], digits)]
+    terms = [tex(weights[0])]
     for weight, symbol in zip(weights[1 : 1 + MOST_TERMS], symbols, strict=False):
-        terms.append(rf"{'-' if weight < 0 else '+'} {tex(abs(weight), digits)}\,{symbol}")
+        terms.append(rf"{'-' if weight < 0 else '+'} {tex(abs(weight))}\,{symbol}")
     if len(symbols) > MOST_TERMS:
         terms.append(r"+ \cdots")
     lines = (" ".join(terms[start : start + per_line]) for start in range(0, len(terms), per_line))
     return r" \\ &\qquad ".join(lines)
 
 
-def aligned(lines: Sequence[str]) -> str:
-    return "$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$"
+def worked_sum(bias: float, weights: Array, values: Array) -> str:
+    """Write a weighted sum in numbers. Past six terms, the rest are given as one."""
+    shown = MOST_TERMS - 1
+    total = weighted_sum(np.append(bias, weights[:shown]), [f"({tex(value)})" for value in values[:shown]], per_line=2)
+    if len(values) <= shown:
+        return total
+    return rf"{total} \\ &\qquad + ({tex(float(weights[shown:] @ values[shown:]))})_\text{{ from the rest}}"
+
+
+def aligned(*lines: str) -> Prose:
+    return Prose("$$\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}$$")
 
 
 def input_symbols(count: int) -> list[str]:
@@ -49,7 +60,8 @@ def network_equations(fit: Fit) -> str:
         if len(units) > MOST_TERMS:
             lines.append(r"&\;\;\vdots")
         symbols = units
-    return aligned(lines)
+    cut = f"\n\nThe equations are cut after {MOST_TERMS} terms or units." if max(network.sizes) > MOST_TERMS else ""
+    return aligned(*lines).markdown + cut
 
 
 def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:

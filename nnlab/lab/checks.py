@@ -1,0 +1,77 @@
+"""Holding a notebook's function against a case whose answer is known, and saying what is off."""
+
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Check:
+    """`cases` pairs arguments with what they must give. In both, a list is an array, and a tuple holds several."""
+
+    name: str
+    cases: Sequence[tuple[tuple[Any, ...], Any]]
+    using: Mapping[str, Any]  # Stand-ins for the functions that it calls, so that one slip costs one mark.
+
+    def run(self, namespace: dict[str, Any]) -> tuple[str, str]:
+        """Return "right", "wrong" or "unwritten", and the reason."""
+        replaced = {name: namespace.get(name) for name in self.using}
+        namespace.update(self.using)
+        try:
+            with np.errstate(all="ignore"):
+                for arguments, expected in self.cases:
+                    given = _arrays(arguments)
+                    if fault := _fault(namespace[self.name](*given), _arrays(expected), "its result"):
+                        return "wrong", fault
+                    if _fault(given, _arrays(arguments), ""):
+                        return "wrong", "it changes its arguments, where it should return new arrays"
+        except NotImplementedError:
+            return "unwritten", "is not written yet"
+        except Exception as error:
+            return "wrong", f"it fails with {traceback.format_exception_only(error)[-1].strip()}"
+        finally:
+            namespace.update(replaced)
+        return "right", "does what its equation says"
+
+
+def _arrays(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_arrays, value))
+    return np.array(value, float) if isinstance(value, list) else value
+
+
+def _fault(found: Any, expected: Any, what: str) -> str | None:
+    if found is None:
+        return f"{what} is missing: is there a return?"
+    if isinstance(expected, tuple):
+        if not isinstance(found, tuple | list) or len(found) != len(expected):
+            return f"{what} should have {len(expected)} parts"
+        faults = (_fault(*pair, f"part {n} of {what}") for n, pair in enumerate(zip(found, expected, strict=True), 1))
+        return next(filter(None, faults), None)
+    found, expected = np.asarray(found, float), np.asarray(expected, float)
+    if found.shape != expected.shape and not (found.size == 1 and expected.ndim == 0):
+        hint = ": is a sum or a mean missing?" if found.size > expected.size else ""
+        return f"{what} has the shape {found.shape}, not {expected.shape}{hint}"
+    return None if _close(found, expected) else f"{what} {_difference(found.ravel(), expected.ravel())}"
+
+
+def _close(found: Array, expected: Array) -> bool:
+    return bool(np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE))
+
+
+def _difference(found: Array, expected: Array) -> str:
+    if _close(-found, expected):
+        return "has the wrong sign"
+    factor = found @ expected / (expected @ expected)
+    if factor and _close(found / factor, expected) and len(found) > 1:
+        return f"is {factor:.3g} times what it should be: is a mean or a factor missing?"
+    at = np.argmax(~np.isclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE))
+    hint = ": is that a sum where a mean belongs?" if factor > 1.5 and _close(factor, factor.round()) else ""
+    return f"has {found[at]:.4g} where the test case has {expected[at]:.4g}{hint}"

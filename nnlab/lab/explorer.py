@@ -1,0 +1,99 @@
+"""Controls that refit a network and redraw it at once."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnlab import catalogue, parameters
+from nnlab.display.diagram import plot_network
+from nnlab.display.figure import figure
+from nnlab.display.text import count, escape, number, percent
+from nnlab.errors import InputError
+from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
+from nnlab.evaluation.splits import sample_rows, stratified_splits
+from nnlab.evaluation.study import score, scores_of
+from nnlab.lab import fitted
+from nnlab.models.functions import SLOPES
+from nnlab.models.restarts import OPTIMISERS
+from nnlab.tables.frame import Table, load_table
+from nnlab.tables.problem import Problem, prepare
+
+MOST_ROWS, MOST_STEPS = 1000, 300
+
+
+class Explorer:
+    """`controls` maps each setting to its widget; `picture` holds the figure, and `status` says when it is busy."""
+
+    def __init__(self, problem: Problem) -> None:
+        import ipywidgets  # Slow to import, and a report has no use for it.
+
+        self.problem, self.examples = problem, problem.distinct.take(sample_rows(problem.distinct, MOST_ROWS, seed=0))
+        (self.split,) = stratified_splits(self.examples, 0.75, repeats=1, seed=0)
+        decays = [0, 1e-4, 1e-3, 0.01, 0.1, 1, 10]
+        self.controls = {
+            "hidden": ipywidgets.IntSlider(4, 1, 20, description="Hidden units", continuous_update=False),
+            "activation": ipywidgets.Dropdown(options=list(SLOPES), value="tanh", description="Activation"),
+            "optimiser": ipywidgets.Dropdown(options=OPTIMISERS, description="Optimiser"),
+            "weight_decay": ipywidgets.Dropdown(options=decays, value=0.01, description="Weight decay"),
+            "seed": ipywidgets.BoundedIntText(0, 0, 10**6, description="Seed"),
+        }
+        self.picture, self.status = ipywidgets.HTML(), ipywidgets.Label()
+        for control in self.controls.values():
+            control.style.description_width = "7em"
+            control.observe(self.redraw, "value")
+        row = ipywidgets.HBox([*self.controls.values(), self.status], layout={"flex_flow": "row wrap"})
+        self.box = ipywidgets.VBox([row, self.picture])
+        self.redraw()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self.box._repr_mimebundle_(**options)
+
+    def redraw(self, _change: object = None) -> None:
+        self.status.value = "Fitting…"
+        try:
+            self.picture.value = self._drawing()
+        except InputError as error:
+            self.picture.value = escape(error)
+        self.status.value = ""
+
+    def _drawing(self) -> str:
+        problem, examples, split = self.problem, self.examples, self.split
+        settings = {setting: control.value for setting, control in self.controls.items()}
+        model = (MLPClassifier if problem.labels else MLPRegressor)(**settings, restarts=1, max_steps=MOST_STEPS)
+        (fit,) = model.fit_each(examples, [split.train])
+        metric, write = ("error", percent) if problem.labels else ("rmse", number)
+        train, test = (
+            write(score(metric, fit, examples.y[rows], scores_of(fit, examples.X[rows])))
+            for rows in (split.train, split.test)
+        )
+        if problem.labels:
+            result, reading = fitted.boundary(problem, problem.strongest_inputs[:2].tolist(), {"network": fit})
+        else:
+            result, reading = fitted.plot_fit(problem, {"network": fit}), fitted.about_fit(problem)
+        return figure(
+            result,
+            plot_network(fit.layers, problem.inputs, problem.classes if len(problem.labels) > 2 else [problem.target]),
+            point=f"{'Error' if problem.labels else 'RMSE'}: {train} on {len(split.train):,} training rows, "
+            f"{test} on {len(split.test):,} held-out rows.",
+            reading=f"{'Converged' if fit.converged else 'Not converged'} after {count(fit.steps, 'step')}. {reading}",
+        ).html()
+
+
+def explore(table: Any, target: Any = None, **columns: Any) -> Explorer:
+    """Explore a DataFrame, an array, a file or a bundled table. The other arguments work as a lab's parameters do."""
+    if isinstance(table, Problem):
+        return Explorer(table)
+    if isinstance(table, str | os.PathLike):
+        source = load_table(catalogue.locate(os.fspath(table)))
+    else:
+        frame = pd.DataFrame(table).rename(columns=str)
+        is_text = [
+            name for name in frame if not pd.api.types.is_numeric_dtype(frame[name]) or frame[name].dtype == np.bool_
+        ]
+        source = Table(
+            frame.assign(**{name: frame[name].astype(object).map(str, na_action="ignore") for name in is_text}), {}, []
+        )
+    known = {name: parameters.COMMON_RULES[name] for name in parameters.COLUMN_CHOICES}
+    return Explorer(prepare(source, **parameters.check(known, {"target": target, **columns})))

@@ -1,0 +1,143 @@
+"""The first screen: a few sentences for a newcomer, and the figure that shows them."""
+
+import numpy as np
+
+from nnlab.catalogue import Named
+from nnlab.display import plots
+from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
+from nnlab.display.text import escape, name, names, number
+from nnlab.evaluation.randomisation import Evidence
+from nnlab.evaluation.study import FEWEST_CASES, MARGIN, RARE
+from nnlab.lab import fitted
+from nnlab.lab.contest import Contest
+
+NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
+
+
+def p_value(evidence: Evidence) -> str:
+    return "p ≤ 0.002" if evidence.p_value <= 0.002 else f"p = {evidence.p_value:.2g}"
+
+
+def has_rare_class(contest: Contest) -> bool:
+    return len(contest.problem.labels) == 2 and not RARE <= contest.study.examples.y.mean() <= 1 - RARE
+
+
+def _in_100(share: float) -> str:
+    return f"{100 * share:.{1 if 0.99 < share < 0.9995 else 0}f}"
+
+
+def _subjects(contest: Contest, known: Named | None) -> tuple[str, str]:
+    """Return what is predicted from, and what is predicted."""
+    problem = contest.problem
+    features = problem.encoder.names
+    if known and len(features) == 1:
+        return name(features[0]), known.target
+    amount = NUMBER_WORDS[len(features)] if len(features) < 10 else f"{len(features):,}"
+    if known:
+        return f"{amount} {known.features}", known.target
+    return names(features) if len(features) <= 3 else f"{amount} other columns", name(problem.target)
+
+
+def how_well(contest: Contest, known: Named | None) -> list[str]:
+    """Say what is predicted from what, beside a plain guess. The first sentence is the headline."""
+    problem, study, model = contest.problem, contest.study, contest.recommended
+    (source, target), whom = _subjects(contest, known), contest.whom
+    ending = "s" if len(problem.encoder.names) == 1 else ""
+    if not problem.labels:
+        own, guess = (number(study.interval(each, "rmse")[0]) for each in (model, contest.baseline))
+        score = f"with a typical miss of {own} {escape(problem.unit)}".rstrip() + f" on {whom}"
+        claim, guessing = f"{source} predict{ending} {target} {score}", f"guessing the mean misses by {guess}"
+    else:
+        right, guess = (_in_100(1 - study.interval(each, "error")[0]) for each in (model, contest.baseline))
+        score, guessing = f"rightly in {right} of 100 {whom}", f"always guessing the commonest class gets {guess}"
+        claim = f"{source} predict{ending} {target} {score}"
+        if known and target == known.target:
+            claim, guessing = f"{source} tell{ending} {target} in {right} of 100 {whom}", f"guessing gets {guess}"
+            target = name(problem.target)
+
+    source = source[0].lower() + source[1:]
+    link = f"between {source} and {target}"
+    scores = f"The saved model predicts {score}; {guessing}."
+    if not study.signal.found:
+        beyond = ", beyond trends and seasons" if problem.time else ""
+        few = " With so few cases, even a strong one could be missed." if study.cases < FEWEST_CASES else ""
+        detail = (
+            f"{guessing[0].upper()}{guessing[1:]}."
+            if model == contest.baseline
+            else f"{scores[:-1]}. Any gain may be chance."
+        )
+        return [f"No link was found {link}{beyond} ({p_value(study.signal)}).", detail + few]
+    gain = study.verdict(model, contest.baseline)
+    if (gain.difference > 0) != (gain.metric == "auc") or not gain.difference:
+        return [f"There is a link {link}, but no model that was tried predicts better than guessing.", scores]
+    sentences = [f"{claim}; {guessing}."]
+    if has_rare_class(contest):
+        rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(study.examples.y.astype(int))))
+        ranked = (
+            f"A case of {rare} is ranked above one of {common} {_in_100(study.interval(model, 'auc')[0])} times in 100."
+        )
+        sentences.append(ranked)
+    return sentences
+
+
+def does_a_network_help(contest: Contest) -> str:
+    verdict = contest.study.verdict("mlp", "ridge")
+    gain, most, _ = (-share for share in verdict.relative)
+    if verdict.outcome == "too little data":
+        return "There is too little data to say whether a neural network helps."
+    what = "error" if verdict.metric == "rmse" else "loss"
+    open_question = (
+        f"These rows cannot tell whether a tuned neural network beats a linear model: it might cut the {what} by up "
+        f"to {min(most, 1):.0%}, or not at all."
+    )
+    if most < MARGIN:
+        slight = f"{max(most, 0.01):.0%}"
+        open_question = f"A tuned neural network cuts a linear model's {what} by {slight} at most, and may do worse."
+    return {
+        "helps": f"A tuned neural network helps: its {what} is {max(gain, 0.01):.0%} lower than a linear model's.",
+        "probably helps": "A tuned neural network probably beats a linear model, but by how much is unclear.",
+        "no better": "A tuned neural network did no better than a linear model here.",
+        "cannot tell": open_question,
+    }[contest.study.answer]
+
+
+def which_was_saved(contest: Contest) -> str:
+    saved, best = (escape(contest.names[model]) for model in (contest.recommended, contest.study.ranking[0]))
+    if saved != best:
+        return f"The best scores are those of “{best}”, which cannot be saved, so the {saved} was saved."
+    if contest.saved.is_constant:
+        return f"The saved model is the {saved}, which gives every row the same answer."
+    return f"The saved model is the {saved}."
+
+
+def key_figure(contest: Contest) -> Captioned:
+    problem, study, saved = contest.problem, contest.study, contest.names[contest.recommended]
+    if problem.labels:
+        by_rank = has_rare_class(contest)
+        scores = np.array([study.interval(model, "auc" if by_rank else "error") for model in contest.models]).T
+        value, low, high = 100 * scores if by_rank else 100 - 100 * scores[[0, 2, 1]]
+        label = "Pairs ranked rightly, of 100 (AUC)" if by_rank else f"Right answers in 100 {contest.whom}"
+        titles = [contest.names[model] for model in contest.models]
+        return figure(
+            plots.plot_bars(titles, value, label, errors=np.array([value - low, high - value])),
+            point=f"How often each model is right about {name(problem.target)}, on cases that it did not learn from.",
+            reading="The baseline guesses the commonest class. Black lines are 95% intervals.",
+            key=True,
+        )
+    if fitted.is_curve(problem):
+        return figure(
+            fitted.plot_fit(problem, {saved: contest.saved.fit_}, WIDE),
+            point=f"What the {escape(saved)} predicts for each value of {name(problem.inputs[0])}.",
+            reading=fitted.about_fit(problem),
+            key=True,
+        )
+    y, predicted = contest.held_out_once(contest.recommended)
+    return figure(
+        plots.plot_points(
+            predicted, y, f"Predicted {problem.target}", f"Observed {problem.target}", slope=1, width=WIDE
+        ),
+        point=f"Half of the {contest.whom} are predicted to within {number(np.median(np.abs(y - predicted)), 2)}.",
+        reading=f"Each point is a row, predicted by the {escape(saved)} without having learnt from it. Perfect "
+        f"predictions would lie on the diagonal.{thinning_note(len(y))}",
+        key=True,
+    )

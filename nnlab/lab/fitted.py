@@ -1,0 +1,98 @@
+"""A fitted model over its table: curves, boundaries and equations."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nnlab.display import plots, text
+from nnlab.display.equations import network_equations, symbol_key
+from nnlab.display.figure import HALF, thinning_note
+from nnlab.display.text import Blocks, Html, Prose
+from nnlab.evaluation.study import scores_of
+from nnlab.models.examples import Array
+from nnlab.models.fit import Fit
+from nnlab.tables.problem import Problem
+
+FEW_VALUES = 10
+
+
+def table(columns: Mapping[str, Iterable[Any]], caption: str, *, words: Iterable[str] = (), most: int = 1000) -> Html:
+    if (rows := len(list(next(iter(columns.values()))))) > most:
+        caption += f" These are the first {most} of {rows:,}."
+    return text.table({key: list(islice(values, most)) for key, values in columns.items()}, caption, words=words)
+
+
+def span(values: Array, points: int = 50, margin: float = 0.0) -> Array:
+    """Return an even grid over a column's values. In a long table, the extreme 1% are left out."""
+    low, high = np.quantile(values, [0.005, 0.995] if len(values) > 1000 else [0, 1])
+    low, high = (values.min(), values.max()) if low == high else (low, high)
+    pad = margin * (high - low) if high > low else 1.0
+    grid: Array = np.linspace(low - pad, high + pad, points)
+    return grid
+
+
+def is_curve(problem: Problem) -> bool:
+    """Whether a model of this table is a curve over one number."""
+    return len(problem.inputs) == 1 and not any(feature.levels for feature in problem.encoder.features)
+
+
+def plot_fit(problem: Problem, fits: Mapping[str, Fit], width: float = HALF) -> Axes:
+    """Plot fits over their one input; with other inputs, the first fit's values against the observed ones."""
+    X, y = problem.examples.X, problem.examples.y
+    if not is_curve(problem):
+        fitted = next(iter(fits.values())).scores(X)
+        return plots.plot_points(
+            fitted, y, f"Fitted {problem.target}", f"Observed {problem.target}", slope=1, width=width
+        )
+    grid = np.linspace(np.nanmin(X), np.nanmax(X), 240)
+    curves = {title: (grid, fit.scores(grid[:, None])) for title, fit in fits.items()}
+    return plots.plot_points(X[:, 0], y, problem.inputs[0], problem.target, curves=curves, width=width)
+
+
+def about_fit(problem: Problem) -> str:
+    """Say how to read `plot_fit`."""
+    line = "the line is the model" if is_curve(problem) else "a perfect fit would lie on the diagonal"
+    return f"Each point is a row, and {line}.{thinning_note(len(problem.examples.X))}"
+
+
+def equations(problem: Problem, fit: Fit, *, key: bool = True) -> Blocks:
+    outputs = [f"{problem.target} = {problem.classes[-1]}" if problem.labels else problem.target]
+    return Blocks(Prose(network_equations(fit)), key and Prose(symbol_key(fit, problem.inputs, outputs)))
+
+
+def _spread_out(values: Array, seed: int) -> Array:
+    """Move the points of an input with few values apart, or they would hide behind each other."""
+    distinct = np.unique(values)
+    if not 1 < len(distinct) <= FEW_VALUES < len(values):
+        return values
+    moved: Array = values + np.diff(distinct).min() * np.random.default_rng(seed).uniform(-0.2, 0.2, len(values))
+    return moved
+
+
+def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -> tuple[Axes, str]:
+    """Plot up to three models over two inputs, or over the only one. Return the axes, and how to read them."""
+    X, y = problem.examples.filled(), problem.examples.y
+    points = np.column_stack([_spread_out(X[:, at], seed=at) for at in inputs])
+    axes = [span(values, 60, 0.05) for values in points.T]
+    mesh = np.meshgrid(*axes)
+    rows = np.tile(X.mean(axis=0), (mesh[0].size, 1))
+    rows[:, inputs] = np.column_stack([values.ravel() for values in mesh])
+    scores = {title: scores_of(fit, rows) for title, fit in fits.items()}
+    surfaces = {title: values.reshape(*mesh[0].shape, *values.shape[1:]) for title, values in scores.items()}
+    columns = [problem.inputs[at] for at in inputs]
+    if len(inputs) == 1:
+        last = len(problem.classes) - 1
+        curves = {title: (axes[0], values.reshape(len(rows), -1)[:, -1]) for title, values in scores.items()}
+        ax = plots.plot_points(points[:, 0], y == last, columns[0], f"P({problem.classes[last]})", curves=curves)
+        reading = "A curve is the predicted probability, and the rows lie at 1 and 0 by their class."
+    else:
+        ax = plots.plot_boundary(points, y, (axes[0], axes[1]), surfaces, columns, problem.classes)
+        reading = "A line marks where a model's answer changes, and a model with no line answers one class throughout."
+    if X.shape[1] > len(inputs):
+        reading += " The other inputs are held at their means, so a point may lie on the wrong side and still be right."
+    if not np.array_equal(points, X[:, inputs]):
+        reading += " Points with equal values are spread out."
+    return ax, reading + thinning_note(len(X))

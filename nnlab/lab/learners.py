@@ -1,0 +1,132 @@
+"""Letting a scikit-learn estimator, or a notebook's own function, compete beside nnlab's estimators."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnlab.errors import InputError
+from nnlab.estimators.base import Estimator
+from nnlab.models.examples import Array, Examples, Scaler
+
+Predict = Callable[[Array], Any]
+# Splits train together in blocks of about this many rows, which stay in the processor's cache.
+BLOCK_ROWS = 8000
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFit:
+    predict: Predict
+    scaler: Scaler  # Fills gaps as the training rows suggest.
+    probabilistic: bool = False
+    cutoff: float = 0.0
+    converged: bool = True
+
+    def outputs(self, X: Array) -> Array:
+        with np.errstate(all="ignore"):
+            outputs = np.asarray(self.predict(filled(X, self.scaler)), float).reshape(len(X), -1)
+        # A training that blew up has no opinion.
+        return np.where(np.isfinite(outputs), outputs, self.cutoff)
+
+    def scores(self, X: Array) -> Array:
+        return self.outputs(X)[:, 0]
+
+
+@dataclass(frozen=True)
+class Own:
+    """`train(X, y)` returns `predict(X)`. X is (rows, inputs) in the table's units, with no gaps."""
+
+    train: Callable[[Array, Array], Predict]
+    stacked: bool = False
+    most_cells: int | None = None
+
+    def most_rows(self, examples: Examples) -> int:
+        return len(examples.X) if self.most_cells is None else affordable_rows(examples, self.most_cells)
+
+    def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[OwnFit]:
+        rng, most = np.random.default_rng(0), self.most_rows(examples)
+        trainings = [rows if len(rows) <= most else rng.choice(rows, most, replace=False) for rows in trainings]
+        scalers = [examples.sample(rows).scale_x for rows in trainings]
+
+        def rows_of(at: int) -> tuple[Array, Array]:
+            return filled(examples.X[trainings[at]], scalers[at]), examples.y[trainings[at]]
+
+        with np.errstate(all="ignore"):
+            first, X = self.train(*rows_of(0)), rows_of(0)[0]
+            answers = np.asarray(first(X), float)
+            if answers.size != len(X) * examples.Y.shape[1]:
+                raise InputError(f"A model gave predictions of shape {answers.shape} for {len(X)} rows.")
+            together = self._together(rows_of, trainings, answers) if self.stacked else None
+            predicts = together or [first, *(self.train(*rows_of(at)) for at in range(1, len(trainings)))]
+        answers = answers[np.isfinite(answers)]
+        is_share = examples.is_classification and bool(np.all((answers >= 0) & (answers <= 1)))
+        is_chance = is_share and not np.isin(answers, (0, 1)).all()
+        return [OwnFit(*pair, is_chance, 0.5 * is_share) for pair in zip(predicts, scalers, strict=True)]
+
+    def _together(
+        self, rows_of: Callable[[int], tuple[Array, Array]], trainings: Sequence[Array], alone: Array
+    ) -> list[Predict] | None:
+        """Train splits of one size along a leading axis, unless that changes what the first one learns alone."""
+        lengths, predicts = np.array(list(map(len, trainings))), dict[int, Predict]()
+        with suppress(Exception):  # Code that is written for one split may fail in any way on several.
+            for length in dict.fromkeys(lengths):
+                members = np.flatnonzero(lengths == length)
+                for block in np.array_split(members, min(len(members), 1 + len(members) * length // BLOCK_ROWS)):
+                    X, y = (np.array(part, np.float32) for part in zip(*map(rows_of, block), strict=True))
+                    predict = self.train(X, y)
+                    predicts |= {at: partial(_member, predict, place) for place, at in enumerate(block)}
+                    if block[0] == 0 and not np.allclose(predicts[0](X[0]), alone, atol=1e-3):
+                        return None
+            return [predicts[at] for at in range(len(trainings))]
+        return None
+
+
+def _member(predict: Predict, place: int, X: Array) -> Any:
+    return predict(X)[place]
+
+
+def filled(X: Array, scaler: Scaler) -> Array:
+    """Return rows in their own units, with gaps filled as the scaler's rows suggest."""
+    gaps = np.isnan(X)
+    return np.where(gaps, scaler.undo(scaler.apply(X)), X) if gaps.any() else X
+
+
+def affordable_rows(examples: Examples, cells: int) -> int:
+    """A row costs a small network about as much as 20 further inputs."""
+    return max(cells // (examples.X.shape[1] + 20), 200)
+
+
+def stacked(train: Callable[[Array, Array], Predict], most_cells: int | None = None) -> Own:
+    """Offer a training function many splits at once, as a first axis of X and y, in single precision."""
+    return Own(train, True, most_cells)
+
+
+def learner(name: str, model: Any, examples: Examples) -> Any:
+    if isinstance(model, Estimator) and model.is_classifier != examples.is_classification:
+        raise InputError(
+            f"The model {name!r} is for {'classes' if model.is_classifier else 'a number'}; the target is not."
+        )
+    if hasattr(model, "fit_each"):
+        return model
+    if isinstance(model, type) or not (hasattr(model, "fit") or callable(model)):
+        raise InputError(f"The model {name!r} must be an estimator, such as MLPClassifier(), or a training function.")
+    return Own(partial(_fit_foreign, model, examples) if hasattr(model, "fit") else model)
+
+
+def _fit_foreign(model: Any, examples: Examples, X: Array, y: Array) -> Predict:
+    fitted = deepcopy(model)
+    fitted.fit(X, y.astype(int) if examples.is_classification else y)
+    outputs = examples.Y.shape[1]
+
+    def predict(new: Array) -> Any:
+        if not hasattr(fitted, "predict_proba"):
+            return fitted.predict(new) if outputs == 1 else np.eye(outputs)[fitted.predict(new)]
+        chances = np.zeros((len(new), max(outputs, 2)))
+        chances[:, fitted.classes_] = fitted.predict_proba(new)
+        return chances[:, -outputs:]
+
+    return predict

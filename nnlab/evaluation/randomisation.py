@@ -164,7 +164,9 @@ def _linear_fit(Z: Array, y: Array, is_classification: bool) -> tuple[Array, Arr
     """Return the standardised residuals, each row's spread as a column, and the smoother of the weighted fit."""
     if not is_classification:
         line, y = smoother(Z.T, 1e-6), standardised(y[:, None])[:, 0]
-        return y - line @ (line.T @ y), np.ones((len(y), 1)), line
+        residuals = y - line @ (line.T @ y)
+        limit = 4 * np.median(np.abs(residuals))  # Or one hard row would swamp the others.
+        return np.clip(residuals, -limit, limit), np.ones((len(y), 1)), line
     is_second, penalty = y == y.max(), 0.1  # Just enough to keep the weights finite where the classes separate.
     misfit = np.clip(logistic.newton(Z, is_second.astype(float), penalty).misfit, 1e-9, 1 - 1e-9)
     spread = np.sqrt(misfit * (1 - misfit))

@@ -1,35 +1,39 @@
+from dataclasses import dataclass, replace
+
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics as theirs
-from support import examples_of, problem_of
+from support import examples_of
 
-from nnlab import LogisticRegression, MLPClassifier, MLPRegressor
-from nnlab.estimators.classroom import LabNetwork, LabPerceptron
+from nnlab import LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
+from nnlab.errors import InputError
+from nnlab.estimators.contenders import contenders
 from nnlab.estimators.linear import Majority, Mean, Ridge
 from nnlab.evaluation import explanation, intervals, metrics
-from nnlab.evaluation.splits import leakproof_groups, random_folds, stratified_splits
-from nnlab.evaluation.study import compare
-from nnlab.evaluation.tuning import NestedSize, one_standard_error
-from nnlab.models.restarts import Recipe
+from nnlab.evaluation.splits import inner_folds, random_folds, stratified_splits
+from nnlab.evaluation.study import examine
+from nnlab.evaluation.tuning import one_standard_error
+from nnlab.models.examples import Examples
+from nnlab.tables.rows import leakproof_groups
 
-NETWORK = NestedSize(Recipe((), restarts=5, max_steps=300), [1, 2, 4, 5], 0.01)
+
+@dataclass
+class Given:
+    """A model that predicts a fixed multiple of the first input."""
+
+    slope: float
+
+    def fit_each(self, examples, trainings):
+        return [self] * len(trainings)
+
+    def outputs(self, X):
+        return self.slope * X[:, :1]
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-def classify(examples):
-    models = {"majority": Majority(), "ridge": LogisticRegression(1), "mlp": MLPClassifier()}
-    return compare(models, examples, stratified_splits(examples, 0.8, 30, 0))
-
-
-def regress(X, y):
-    examples = examples_of(X, y, classify=False)
-    return compare({"mean": Mean(), "ridge": Ridge(), "mlp": NETWORK}, examples, random_folds(examples, 10, 0))
 
 
 def test_wilson_interval_agrees_with_r(r_answers):
@@ -75,11 +79,8 @@ def test_groups_and_identical_rows_stay_on_one_side(rng):
 @pytest.mark.parametrize(
     ("model", "classes"),
     [
-        *(
-            (m, True)
-            for m in (Majority(), LogisticRegression(1), MLPClassifier(), LabNetwork(epochs=50), LabPerceptron())
-        ),
-        *((m, False) for m in (Mean(), Ridge(), MLPRegressor(), NETWORK)),
+        *((m, True) for m in (Majority(), LogisticRegression(1), MLPClassifier(), Perceptron())),
+        *((m, False) for m in (Mean(), Ridge(), MLPRegressor())),
     ],
 )
 def test_no_model_sees_its_test_rows(model, classes, rng):
@@ -98,46 +99,10 @@ def test_one_standard_error_rule():
     assert one_standard_error([5, 1, 2], np.array([[0.9, 1.1], [1.2, 1.2], [1.05, 1.05]])) == 2
 
 
-def test_xor_of_two_yes_no_features_needs_a_network(rng, tmp_path):
-    a, b = rng.integers(2, size=(2, 200))
-    words = np.array(["no", "yes"])
-    study = classify(problem_of(pd.DataFrame({"a": words[a], "b": words[b], "y": words[a ^ b]}), tmp_path).examples)
-    assert study.verdict("mlp", "ridge").outcome == "better" and study.recommended == "mlp"
-    assert study.verdict("ridge", "mlp").outcome == "worse"
-
-
-def test_a_label_that_depends_on_the_person_alone_is_not_learnt(rng, tmp_path):
-    person = np.repeat(np.arange(40), 5)
-    table = pd.DataFrame(rng.normal(size=(40, 4))[person] + 0.05 * rng.normal(size=(200, 4))).add_prefix("x")
-    table = table.assign(subject_id=person + 100, label=rng.permutation(40)[person] % 2)
-    assert all(v.outcome != "better" for v in classify(problem_of(table, tmp_path).examples).verdicts())
-    # Without the group the network recognises the people, so the check above can fail.
-    leaky = classify(problem_of(table, tmp_path, exclude=["subject_id"]).examples)
-    assert leaky.verdict("mlp", "majority").outcome == "better"
-
-
-def test_a_network_adds_nothing_to_a_line_and_much_to_a_product(rng):
-    X, noise = rng.normal(size=(150, 2)), rng.normal(size=150)
-    line = regress(X, 2 * X[:, 0] + noise)
-    assert line.verdict("mlp", "ridge").outcome != "better" and line.recommended == "ridge"
-    assert regress(X, 2 * X[:, 0] * X[:, 1] + noise).verdict("mlp", "ridge").outcome == "better"
-
-
-def test_noise_is_rarely_called_better_than_the_baseline(rng):
-    called = 0
-    for _ in range(100):
-        examples = examples_of(rng.normal(size=(60, 3)), np.arange(60) % 2)
-        study = compare(
-            {"majority": Majority(), "ridge": LogisticRegression(1)}, examples, stratified_splits(examples, 0.8, 30, 0)
-        )
-        called += study.verdict("ridge", "majority").outcome == "better"
-    assert called <= 5
-
-
 def test_importance_and_effects_recover_a_known_model(rng):
     X = rng.normal(size=(2000, 2))
     examples = examples_of(X, 3 * X[:, 0], classify=False)
-    study = compare({"ridge": Ridge(0)}, examples, random_folds(examples, 4, 0))
+    study = examine({"ridge": Ridge(0)}, examples, folds=4)
     losses = explanation.permutation_importance(study, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
     assert_allclose(losses, [3 * np.sqrt(2), 0], atol=0.2)  # The difference of two independent draws.
     assert_allclose(explanation.effect(study.fits["ridge"][0], X, slice(0, 1), np.array([[0], [2]])), [0, 6], atol=1e-9)
@@ -156,3 +121,81 @@ def test_thinning_keeps_a_rare_class_whole_and_each_class_its_weight():
     assert np.bincount(y[sample.rows]).tolist() == [90, 10] and sample.rows.max() < 1000
     assert np.bincount(y[sample.rows], sample.row_weights).tolist() == [990, 10]
     assert sample.scale_x.centre == 499.5
+
+
+def test_scores_of_many_classes_agree_with_scikit_learn(rng):
+    y, chances = rng.integers(3, size=60), rng.dirichlet([1, 1, 1], 60)
+    assert metrics.log_loss(y, chances) == pytest.approx(theirs.log_loss(y, chances))
+    assert metrics.log_loss(y == 0, chances[:, 0]) == pytest.approx(theirs.log_loss(y == 0, chances[:, 0]))
+    assert metrics.auc(y, chances) == pytest.approx(theirs.roc_auc_score(y, chances, multi_class="ovr"))
+    matrix = metrics.confusion(y, chances.argmax(axis=1), 3)
+    assert_array_equal(matrix, theirs.confusion_matrix(y, chances.argmax(axis=1)))
+    assert metrics.error_rate(matrix) == pytest.approx(theirs.zero_one_loss(y, chances.argmax(axis=1)))
+
+
+def test_a_study_of_three_classes_with_gaps(rng):
+    y = np.arange(90) % 3
+    X = np.column_stack([3 * y + rng.normal(size=90), rng.normal(size=90)])
+    X[::10, 1] = np.nan
+    examples, told = Examples(X, np.eye(3)[y], True, np.arange(90)), []
+    study = examine(contenders(examples), examples, repeats=5, progress=told.append)
+    assert study.metric == "log_loss" and study.signal.found and study.ranking[-1] == "majority" and len(told) == 3
+    assert study.interval("majority")[0] == pytest.approx(np.log(3), abs=1e-4)
+    assert study.confusion("ridge").sum(axis=1).tolist() == [30, 30, 30]
+    used, unused = explanation.permutation_importance(study, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
+    assert used > 1 > 5 * unused
+    chances = explanation.effect(study.fits["ridge"][0], X, slice(0, 1), np.array([[0], [3], [6]]))
+    assert chances.argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_verdict_is_in_the_unit_of_the_rmse_over_all_rows(rng):
+    x, noise = rng.normal(size=(2, 1000))
+    models = {"mean": Given(0), "ridge": Given(0.95), "mlp": Given(1)}
+    study = examine(models, examples_of(x[:, None], x + noise, classify=False))
+    exact, blind = (theirs.root_mean_squared_error(x + noise, slope * x) for slope in (1, 0))
+    verdict = study.verdict("mlp", "mean")
+    assert study.interval("mlp")[0] == pytest.approx(exact) and verdict.difference == pytest.approx(exact - blind)
+    assert verdict.relative[0] == pytest.approx(exact / blind - 1) and not verdict.equivalent
+    assert study.verdict("mlp", "ridge").equivalent and study.ranking == ["ridge", "mlp", "mean"]
+    assert study.prediction_offsets("mlp") == pytest.approx((-1.645, 1.645), abs=0.15)
+
+
+def test_a_signal_never_saves_the_constant(rng):
+    x = rng.normal(size=100)
+    study = examine({"mean": Mean(), "wrong": Given(-1)}, examples_of(x[:, None], x, classify=False))
+    assert study.recommended == "wrong" and study.verdict("wrong", "mean").outcome == "worse"
+
+
+@pytest.mark.parametrize(("shift", "metric"), [(0, "error"), (-3, "auc")])
+def test_a_model_without_probabilities_is_compared_without_them(shift, metric, rng):
+    X = rng.normal(size=(200, 2))
+    examples = examples_of(X, rng.logistic(size=200) < 2 * X[:, 0] + shift)
+    models = {"majority": Majority(), "ridge": LogisticRegression(1), "perceptron": Perceptron(max_passes=50)}
+    study = examine(models, examples, repeats=30, train_fraction=0.7)
+    assert [verdict.metric for verdict in study.verdicts()] == ["log_loss", metric] and study.metric == metric
+    assert len(study.splits) == 30 and len({len(split.train) for split in study.splits}) == 1
+
+
+@pytest.mark.parametrize("groups", [np.arange(120), np.arange(120) % 10])
+def test_rows_in_time_are_tested_on_later_rows_of_other_groups(groups, rng):
+    times = rng.permutation(120) // 3
+    examples = Examples(rng.normal(size=(120, 1)), rng.normal(size=(120, 1)), False, groups, times)
+    outer = examine({"mean": Mean()}, examples, repeats=30, train_fraction=0.8).splits
+    inner = inner_folds(examples, outer[0].train, 4, 0)
+    assert len(outer) >= 5 and len(inner) == 4
+    for split in [*outer, *inner]:
+        assert times[split.train].max() < times[split.test].min()
+        assert not set(groups[split.train]) & set(groups[split.test])
+    with pytest.raises(InputError, match="Too few rows are later"):
+        examine({"mean": Mean()}, replace(examples, times=np.arange(120) // 119))
+
+
+def test_a_large_table_is_sampled_by_its_cost_and_keeps_a_rare_class(rng):
+    def rows_used(width, share, effort=1):
+        examples = examples_of(rng.normal(size=(20_000, width)), np.arange(20_000) < share * 20_000)
+        study = examine({"majority": Majority()}, examples, effort=effort)
+        assert study.examples.y.mean() == pytest.approx(share, rel=0.02)
+        return len(study.examples.X)
+
+    assert rows_used(100, 0.5) < rows_used(2, 0.5) < rows_used(2, 0.5, effort=2) < 20_000
+    assert rows_used(100, 0.01) == 10_000

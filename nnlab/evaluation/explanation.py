@@ -10,6 +10,8 @@ from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
 SPLITS, ROWS = 10, 1000
+# Each feature costs a pass over the test rows, so a wide table uses only as many splits as this many cells allow.
+CELLS = 5 * 10**7
 
 
 def permutation_importance(study: Study, model: str, features: Sequence[slice], seed: int) -> Array:
@@ -18,8 +20,9 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
     Breiman (2001), Machine Learning 45, 5-32.
     """
     rng = np.random.default_rng(seed)
-    losses = []
-    for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:SPLITS]:
+    cells = len(features) * study.examples.X[study.splits[0].test[:ROWS]].size
+    count, losses = min(max(CELLS // cells, 2), SPLITS), []
+    for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:count]:
         rows = split.test[sample_rows(study.examples.take(split.test), ROWS, seed)]
         X, y = study.examples.X[rows], study.examples.y[rows]
         scores = [score(study.metric, fit, y, scores_of(fit, X))]

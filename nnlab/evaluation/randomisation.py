@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from nnlab.evaluation.bases import curves, quantiles, smoother, standardised
-from nnlab.evaluation.splits import has_groups, sample_rows
+from nnlab.evaluation.splits import has_groups
 from nnlab.models import logistic
 from nnlab.models.examples import Array, Examples, with_ones
 
@@ -19,7 +19,7 @@ LEVEL = 0.05
 DRAWS = 2000  # The table as it is, and 1,999 random ones.
 # How the level is shared between a line, bends in single features, and a surface. Most real effects show in a line.
 SHARES = (0.8, 0.1, 0.1)
-MOST_ROWS, MOST_CELLS, MOST_CLASSES = 4000, 10**6, 6
+MOST_ROWS, MOST_CELLS, MOST_CLASSES = 3000, 10**6, 6
 MOST_LAGS = 24  # Enough for the hours of a day, the days of a week or the months of a year.
 STRETCH = 20  # Rows in time trade places only within a stretch this long, since their spread may change.
 
@@ -36,22 +36,36 @@ class Evidence:
 def find_signal(examples: Examples) -> Evidence:
     """Test whether the features tell anything about the target, by permuting it."""
     rng = np.random.default_rng(0)  # A table has one p-value, whatever seeds its splits.
-    examples = _affordable(examples)
-    X = examples.filled()
-    targets = examples.y[:, None] == _commonest(examples) if examples.is_classification else examples.Y
-    if examples.Y.shape[1] == 1:
-        targets = targets[:, :1]
-    blocks = [standardised(targets.astype(float)), standardised(X), *curves(X, rng)]
+    tables = [_affordable(examples, rng)]
+    if examples.times is None and len(np.unique(examples.groups)) >= 2 * len(tables[0].X):
+        tables.append(_condensed(examples, len(tables[0].X), rng))
     p_values = [
         _permutation_test(target, columns, strata, examples.is_classification, rng)
-        for (target, *columns), strata in _exchangeable(examples, blocks)
+        for table in tables
+        for (target, *columns), strata in _exchangeable(table, rng)
         if len(target) > 3 and target.std(axis=0).max() > 1e-9 and columns[-1].std(axis=0).max() > 1e-9
     ]
     return Evidence(min(len(p_values) * min(p_values), 1.0) if p_values else 1.0)
 
 
-def _affordable(examples: Examples) -> Examples:
-    return examples.take(sample_rows(examples, min(MOST_ROWS, MOST_CELLS // examples.X.shape[1]), seed=0))
+def _affordable(examples: Examples, rng: np.random.Generator) -> Examples:
+    """Return the latest rows, or a sample. Neither test needs the classes' true shares, so a rare one stays whole."""
+    most, y = min(MOST_ROWS, MOST_CELLS // examples.X.shape[1]), examples.y
+    if len(y) <= most:
+        return examples
+    if examples.times is not None:
+        return examples.take(np.argsort(examples.times, kind="stable")[-most:])
+    members = [np.flatnonzero(y == label) for label in _commonest(examples)] if examples.is_classification else [len(y)]
+    return examples.take(np.concatenate([rng.permutation(rows)[: most // len(members)] for rows in members]))
+
+
+def _condensed(examples: Examples, count: int, rng: np.random.Generator) -> Examples:
+    """Average the features of rows with like targets, one from each group. A line too faint for a sample survives."""
+    rows = rng.permutation(np.unique(examples.groups, return_index=True)[1])
+    rows = rows[len(rows) % count :]
+    batches = rows[np.argsort(examples.y[rows], kind="stable")].reshape(count, -1)
+    X, Y = examples.filled()[batches].mean(axis=1), examples.Y[batches[:, batches.shape[1] // 2]]
+    return Examples(X, Y, examples.is_classification, np.arange(count))
 
 
 def _commonest(examples: Examples) -> Array:
@@ -59,12 +73,14 @@ def _commonest(examples: Examples) -> Array:
     return labels[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]
 
 
-def _exchangeable(examples: Examples, blocks: list[Array]) -> Iterator[tuple[list[Array], Array]]:
-    """Yield the blocks as units' means, then as departures from them, with the strata in which rows may trade places.
+def _exchangeable(examples: Examples, rng: np.random.Generator) -> Iterator[tuple[list[Array], Array]]:
+    """Yield blocks of columns (target, features, bends, surfaces), with the strata in which rows may trade places.
 
-    A unit is a group, or else a moment in time. Without either, each row is its own unit.
+    First come the means of units, then the rows' departures from them. A unit is a group, or else a moment in time.
     """
-    times = examples.times
+    X, times = examples.filled(), examples.times
+    targets = examples.Y if examples.Y.shape[1] == 1 else examples.Y[:, _commonest(examples)]
+    blocks = [standardised(targets), standardised(X), *curves(X, rng)]
     by_moment = times is not None and not has_groups(examples)
     units = times if times is not None and by_moment else examples.groups
     _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
@@ -137,7 +153,7 @@ def find_curvature(examples: Examples) -> Evidence:
     Hemerik, Goeman and Finos (2020), JRSS B 82, 841-864.
     """
     rng = np.random.default_rng(0)
-    examples = _affordable(examples)
+    examples = _affordable(examples, rng)
     X, y, units = examples.filled(), examples.y, examples.groups
     if examples.times is not None and not has_groups(examples):
         units = quantiles(examples.times[:, None])[:, 0] * np.sqrt(4 * len(y)) // 1  # Neighbours err alike.

@@ -93,11 +93,12 @@ def random_folds(examples: Examples, folds: int, seed: int) -> list[Split]:
     return [Split.holding_out(fold_of_row == fold) for fold in range(min(folds, len(order)))]
 
 
-def later_folds(examples: Examples, times: Array, folds: int, seed: int) -> list[Split]:
+def later_folds(examples: Examples, folds: int, seed: int) -> list[Split]:
     """Test on stretches of the later half, the latest first, each after training on the rows before it.
 
     Tashman (2000), International Journal of Forecasting 16, 437-450.
     """
+    times = np.asarray(examples.times)
     later = np.argsort(times, kind="stable")[max(len(times) // 2, np.count_nonzero(times == times.min())) :]
     # Groups that last through time are held out in turn, or none would be left to train on.
     turns = random_folds(examples, min(folds, FOLDS), seed) if has_groups(examples) else []
@@ -119,7 +120,7 @@ def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[
     elif own.times is None or not np.ptp(own.times):
         splits = random_folds(own, folds, seed)
     else:
-        splits = later_folds(own, own.times, folds, seed)
+        splits = later_folds(own, folds, seed)
     return [Split(rows[split.train], rows[split.test]) for split in splits] or [Split(rows, rows)]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
+from nnlab.errors import InputError
 from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
 from nnlab.evaluation.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
@@ -137,7 +138,8 @@ class Study:
         reference = self._overall(against, metric)
         difference = self._overall(model, metric) - reference
         _, low, high = self._corrected(self.scores(model, metric) - self.scores(against, metric), metric)
-        ends = np.array([difference, min(low, difference), max(high, difference)])
+        # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
+        ends = np.array([difference, np.clip(low, -reference, difference), max(high, difference)])
         ends[np.abs(ends) <= 1e-9 * reference] = 0  # Rounding.
         difference, low, high = ends.tolist()
         if self.cases < FEWEST_CASES:
@@ -162,7 +164,8 @@ class Study:
         verdict = self.verdict("mlp", "ridge")
         if self.signal.found and verdict.outcome == "better":
             return "helps"
-        if self.signal.found and self.cases >= FEWEST_CASES and verdict.difference < 0 and self.curvature.found:
+        is_lower = self._beats("mlp", "ridge") if verdict.equivalent else verdict.difference < 0
+        if self.signal.found and self.cases >= FEWEST_CASES and is_lower and self.curvature.found:
             return "probably helps"
         if verdict.outcome == "worse" or verdict.equivalent:
             return "no better"
@@ -254,11 +257,16 @@ def examine(
     affordable = effort * BUDGET / (1 + examples.X.shape[1] / WIDTH)
     folds = folds or FOLDS
     asked = repeats or folds * -(-SPLITS // folds)
+    in_time = examples.times is not None and np.ptp(examples.times) > 0
+    if in_time:
+        asked = min(asked, max(len(examples.X) // 30, FEWEST_SPLITS))  # Neighbours err alike in a short stretch.
     fewest = min(asked, FEWEST_SPLITS if train_fraction else folds)
     used = examples.take(sample_rows(examples, max(int(affordable / fewest), FEWEST_ROWS), seed))
     count = int(np.clip(affordable // len(used.X), fewest, asked))
-    if used.times is not None and np.ptp(used.times):
-        splits = later_folds(used, used.times, count, seed)
+    if in_time:
+        splits = later_folds(used, count, seed)
+        if len(splits) < 2:
+            raise InputError("Too few rows are later than others to test on. Name another column with time.")
     elif train_fraction:
         splits = stratified_splits(used, train_fraction, count, seed)
     else:

@@ -53,21 +53,15 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     return marks
 
 
-def unit(cell: str) -> str:
-    """Return a number's unit or currency, if it has one, in one spelling."""
-    match = NUMBER.fullmatch(cell.strip())
-    text = match["currency"] or match["unit"] if match else ""
-    return SPELLINGS.get(text, text)
-
-
-def read_number(cell: str, mark: str) -> float | None:
-    """Return the value, NaN for a missing one, or None for a cell that is no number. 12% is 0.12."""
+def read_number(cell: str, mark: str) -> tuple[float, str] | None:
+    """Return the value, NaN for a gap, and its unit in one spelling; or None for what is no number. 12% is 0.12."""
     if not (match := NUMBER.fullmatch(cell.strip())):
-        return math.nan if is_blank(cell) else None
+        return (math.nan, "") if is_blank(cell) else None
     whole, _, fraction = re.sub(r"['’\s]", "", match["digits"]).partition(mark)
     if re.search("[.,]", fraction) or (OTHER[mark] in whole and not GROUPED[OTHER[mark]].fullmatch(whole)):
         return None
     exponent = int((match["exponent"] or "e0")[1:9]) - 2 * (match["unit"] == "%")
     value = float(f"{whole.replace(OTHER[mark], '')}.{fraction}e{exponent}")
     negative = match["open"] or match["late_sign"] or match["last_sign"] or match["sign"] in ("-", "−", "–")
-    return None if math.isinf(value) else -value if negative else value
+    unit = match["currency"] or match["unit"]
+    return None if math.isinf(value) else (-value if negative else value, SPELLINGS.get(unit, unit))

@@ -5,16 +5,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nnlab.errors import InputError
-from nnlab.tables.cells import NO_NUMBER, is_number, proven_marks, read_number, unit
-from nnlab.tables.grid import OPEN_QUOTE, Grid
+from nnlab.tables.cells import NO_NUMBER, is_number, proven_marks, read_number
+from nnlab.tables.grid import Grid
 
 GAPS = {spell(gap) for gap in NO_NUMBER for spell in (str.lower, str.upper, str.title)} | {"NaN"}
 # No index column, and no gaps but ours.
@@ -30,15 +28,14 @@ class Columns:
         self.names = [" ".join(name.split()) or f"Unnamed: {at}" for at, name in enumerate(header)]
         sample = body[:: 1 + len(body.records) // 50].rows
         samples = [{row[at] for row in sample if at < len(row)} - GAPS for at in range(len(header))]
-        proven = list(map(proven_marks, samples))
-        self.marks: set[str] = set().union(*proven)
+        self.marks = proven_marks(set().union(*samples))
         self.mark = decimal or ("," if self.marks == {","} and not body.is_workbook else ".")
         likely = {at for at, cells in enumerate(samples) if all(map(PLAIN.fullmatch, cells))}
+        is_settled = decimal or body.separator == "," or len(self.marks) == 1
         self.plain: dict[int, Any] = {}
         frame = self._parse(range(len(header)), likely)
         for at in likely:
             values = frame[at].to_numpy()
-            is_settled = decimal or body.separator == "," or {self.mark} in (self.marks, proven[at])
             if values.dtype.kind == "i" or (values.dtype.kind == "f" and is_settled and not np.isinf(values).any()):
                 self.plain[at] = values.astype(float, copy=False)
         self.text = {at: frame[at].tolist() for at in range(len(header)) if at not in likely}
@@ -56,24 +53,18 @@ class Columns:
         content = io.BytesIO("\n".join([body.separator.join(map(str, names)), *body.records]).encode())
         types = {at: object for at in positions if at not in numeric}
         options = {"sep": body.separator, "decimal": self.mark, "na_values": dict.fromkeys(numeric, GAPS)}
-        with suppress(pd.errors.ParserError), warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(content, names=names, usecols=list(positions), dtype=types, **options, **AS_TYPED)
-            if len(frame) == len(body.records):
-                return frame
-        # Only a cell that is left open takes in a line break that follows it.
-        ended = replace(body, records=[record + "\n" for record in body.records])
-        at = next((at for at, row in enumerate(ended.rows) if row[-1].endswith("\n")), 0)
-        raise InputError(f"{body.where(at)}: {OPEN_QUOTE}")
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(content, names=names, usecols=list(positions), dtype=types, **options, **AS_TYPED)
 
     def numbers(self, at: int, *, lenient: bool = False) -> tuple[Any, str]:
         """Return a column's values and unit. If lenient, what cannot be read is NaN."""
         if at in self.plain:
             return self.plain[at], ""
         cells = self.text[at]
-        distinct = list(dict.fromkeys(cells))
-        mark = self.decimal or self._mark(distinct)
-        readings = {cell: read_number(cell, mark or self.mark) for cell in distinct}
-        values = np.array(list(map(readings.__getitem__, cells)), float)
+        mark = self.decimal or self._mark(set(cells))
+        readings = {cell: read_number(cell, mark or self.mark) for cell in dict.fromkeys(cells)}
+        found = {cell: reading or (np.nan, "") for cell, reading in readings.items()}
+        values = np.array([found[cell][0] for cell in cells])
         if lenient:
             return values, ""
 
@@ -81,23 +72,23 @@ class Columns:
             where = f"{self.body.where(cells.index(cell))}, column {self.names[at]!r}"
             return InputError(f"{where}: {cell.strip()[:60]!r} {problem}")
 
-        for cell, value in readings.items():
-            if value is None and is_number(cell.strip().lstrip("<>≤≥=")) and not is_number(cell):
+        for cell, reading in readings.items():
+            if not reading and cell.lstrip().startswith(tuple("<>≤≥")):
                 raise fault(cell, "is a limit, not a measurement. Put a number in its place, such as the limit.")
-            if value is None:
+            if not reading:
                 remedy = "Use one decimal mark throughout." if is_number(cell) else "Correct it or empty the cell."
                 raise fault(cell, f"is not a number like the others. {remedy}")
             if not mark and re.search("[.,]", cell) and is_number(cell):
                 remedy = "Save the column without thousands separators, or with another number of decimals."
                 raise fault(cell, f"could have a decimal mark or a thousands separator. {remedy}")
         # A bare number takes the unit of the others, except that 12 beside 12% could mean two things.
-        units = {unit(cell): cell for cell, value in readings.items() if abs(value or 0) > 0}
+        units = {unit: cell for cell, (value, unit) in found.items() if abs(value) > 0}
         if len(units) > 1 and ("%" in units or len(units.keys() - {""}) > 1):
             first, *_, other = units.values()
             raise fault(other, f"is in another unit than {first.strip()!r}. Write all one way.")
         return values, max(units, default="")
 
-    def _mark(self, cells: list[str]) -> str | None:
+    def _mark(self, cells: set[str]) -> str | None:
         """Return a column's decimal mark, or None if nothing in the file settles it."""
         own, signs, separator = proven_marks(cells), Counter("".join(cells)), self.body.separator
         # A workbook's own numbers come with a point, and nearly every file with commas means one.

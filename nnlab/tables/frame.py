@@ -59,8 +59,9 @@ def load_table(path: Path, decimal: str | None = None, sheet: str | None = None)
         else:
             is_whole = values[0] % 1 == 0 and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
             typed[name] = values.astype(np.int64) if is_whole else values
-    stated = {name: unit for name, unit in units.items() if unit}
-    return Table(pd.DataFrame(typed), faults, notes, stated, columns.body.lines)
+    return Table(
+        pd.DataFrame(typed), faults, notes, {name: unit for name, unit in units.items() if unit}, columns.body.lines
+    )
 
 
 def _holds_numbers(cells: Sequence[str]) -> bool:

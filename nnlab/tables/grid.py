@@ -5,6 +5,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -17,7 +18,6 @@ from nnlab.tables import workbook
 # In order of preference: a comma may also be a decimal mark, and a space part of a name.
 SEPARATORS = "\t;|, "
 HEAD_ROWS = 200
-OPEN_QUOTE = "a quotation mark is left open, and swallows the lines after it."
 Row = list[str]
 
 
@@ -101,18 +101,20 @@ def _read_records(text: str, name: str) -> tuple[list[str], str]:
 
 def _join_quoted(lines: list[str], separator: str, name: str) -> None:
     """Move the rest of a cell with line breaks up to its first line."""
-    for at in (at for at, line in enumerate(lines) if line.count('"') % 2):
+    for at, line in enumerate(lines):
+        before, mark, _ = line.replace('""', "").rpartition('"')
+        if not mark or before[-1:] not in f"{separator} ":
+            continue  # Its last quotation mark opens no cell.
         rest = (lines[below] + "\n" for below in range(at, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
-        try:
+        row = []
+        with suppress(csv.Error):
             row = next(reader)
-        except csv.Error:
-            row = []
         # A cell that holds whole rows is a stray mark at work. The commas of prose have a space after them.
         inner = (cell.replace(", ", " ").splitlines()[1:] for cell in row if "\n" in cell.rstrip())
-        signs = (min(line.count(separator) for line in swallowed[:-1] or swallowed) for swallowed in inner)
+        signs = (min(each.count(separator) for each in swallowed[:-1] or swallowed) for swallowed in inner)
         if not row or max(signs, default=0) >= max(len(row) - 1, 1):
-            raise InputError(f"{name}, line {at + 1}: {OPEN_QUOTE}")
+            raise InputError(f"{name}, line {at + 1}: a quotation mark is left open, and swallows the lines after it.")
         end = at + reader.line_num
         lines[at:end] = ["\n".join(lines[at:end])] + [""] * (end - at - 1)
 
@@ -124,10 +126,9 @@ def _separator(lines: list[str]) -> str:
         return ";"  # One column, perhaps with decimal commas.
 
     def widths(separator: str, lines: list[str]) -> Counter[int]:
-        try:
+        with suppress(csv.Error):
             return Counter(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
-        except csv.Error:
-            return Counter()
+        return Counter()
 
     def agreement(separator: str) -> int:
         return max((count for width, count in widths(separator, sample).items() if width > 1), default=0)
@@ -144,6 +145,4 @@ def _separator(lines: list[str]) -> str:
     # Titles with commas and commas as decimal marks must not outvote a rarer sign that most lines have.
     best = next((sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and heads(sign)), best)
     # R's header has a cell too few, and NumPy's one too many.
-    if 2 * agreement(best) < len(sample) < 1.25 * (agreement(" ") + (agreement(" ") > 1)):
-        return " "
-    return best
+    return " " if 2 * agreement(best) < len(sample) < 1.25 * (agreement(" ") + (agreement(" ") > 1)) else best

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nnlab.tables.grid import HEAD_ROWS, Grid, Row, listed
 from nnlab.tables.summaries import summary_rows
 
 UNIT = re.compile(
-    rf"[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE
+    rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE
 )
 YEAR, WHOLE = re.compile(r"\s*(19|20)\d\d\s*"), re.compile(r"\s*\d*\s*")
 
@@ -25,14 +25,16 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
     name, records = grid.name, grid.records
     if not records:
         raise InputError(f"{name} is empty.")
-    head = grid[:HEAD_ROWS]
-    limits.check(max(map(len, head.rows)), limits.COLUMNS, f"columns in {name}", slack=20)
+    head = grid[:HEAD_ROWS].rows
+    width = max(map(len, head))
+    limits.check(width, limits.COLUMNS, f"columns in {name}", slack=20)
+    head = [row + [""] * (width - len(row)) for row in head]
     # The later rows say most, since titles and the header come first.
-    sample = zip_longest(*head.rows[min(len(records), 40) // 2 :][:40], fillvalue="")
+    sample = zip(*head[min(len(head), 40) // 2 :][:40], strict=True)
     numeric = [at for at, cells in enumerate(sample) if sum(map(is_number, cells)) > sum(map(is_word, cells))]
-    top, first = _header_and_first_row(head, numeric) if len(records) > 1 else (0, 1)
-    header, end = head.rows[top], len(records)
-    while end > first + 1 and _is_footnote(grid, end - 1, head.rows[first:end], numeric):
+    top, first = _header_and_first_row(grid, head, numeric) if len(head) > 1 else (0, 1)
+    header, end = grid.row(top), len(records)
+    while end > first + 1 and _is_footnote(grid, end - 1, head[first:end], numeric):
         end -= 1
     # Comments are left out, and the header where it comes again in files that were joined.
     is_case = np.repeat([False, True, False], [first, end - first, len(records) - end])
@@ -55,21 +57,18 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
     return columns, [*grid.notes, note] if skipped else list(grid.notes)
 
 
-def _header_and_first_row(head: Grid, numeric: list[int]) -> tuple[int, int]:
-    top = _header(head, numeric)
-    header, below = head.rows[top], head.rows[top + 1 :]
-    if _holds_values(header, below, numeric):
-        raise InputError(f"{head.where(top)}: these are values, not a header. Add a row of column names.")
-    if below and _is_units(below[0], numeric):
-        return top, top + 2
-    if below and _heads_too(below[0], below[1:], numeric):
-        lines = f"lines {head.lines[top]} and {head.lines[top + 1]}"
-        raise InputError(f"{head.name}: {lines} both look like a header. Keep one line above the first case.")
-    return top, top + 1
+def _header_and_first_row(grid: Grid, head: list[Row], numeric: list[int]) -> tuple[int, int]:
+    top = _header(head, grid.lines, numeric)
+    if _holds_values(head[top], below := head[top + 1 :], numeric):
+        raise InputError(f"{grid.where(top)}: these are values, not a header. Add a row of column names.")
+    has_units = bool(below) and _is_units(below[0], numeric)
+    if below and not has_units and _heads_too(below[0], below[1:], numeric):
+        lines = f"lines {grid.lines[top]} and {grid.lines[top + 1]}"
+        raise InputError(f"{grid.name}: {lines} both look like a header. Keep one line above the first case.")
+    return top, top + 1 + has_units
 
 
-def _header(grid: Grid, numeric: list[int]) -> int:
-    rows = grid.rows
+def _header(rows: list[Row], lines: Sequence[int], numeric: list[int]) -> int:
     widths = Counter(map(filled, rows))
     usual = max(widths, key=lambda width: (widths[width] * (width > 1 or len(widths) == 1), width))
 
@@ -81,15 +80,14 @@ def _header(grid: Grid, numeric: list[int]) -> int:
         return r_header or filled(row) >= max(min(usual, 2), usual // 2 + 1)
 
     def is_wordy(row: Row) -> bool:
-        cells = cells_at(row, numeric)
-        return any(map(is_word, cells)) and not any(map(is_number, cells))
+        return any(is_word(row[at]) for at in numeric) and not any(is_number(row[at]) for at in numeric)
 
     wide = [position for position, row in enumerate(rows) if is_wide(row)]
     top = wide[0] if wide else 0
     for below in wide[1:]:
         # A header may leave its first cell empty, over the row names.
         is_short = filled(rows[top]) + (not rows[top][0].strip()) < filled(rows[below])
-        apart = grid.lines[below] > grid.lines[below - 1] + 1 and not _recurring(rows[below], rows[below + 1 :])
+        apart = lines[below] > lines[below - 1] + 1 and not _recurring(rows[below], rows[below + 1 :])
         is_note = apart or is_short or rows[top][0].startswith("#")
         if is_note and is_wordy(rows[below]) and not _is_units(rows[below], numeric):
             top = below
@@ -100,38 +98,38 @@ def _header(grid: Grid, numeric: list[int]) -> int:
 
 def _recurring(row: Row, below: list[Row]) -> int:
     """Count the words of this row that come again as values of their own column."""
-    others = [other for other in below if other != row]
-    return sum(is_word(cell) and fold(cell) in map(fold, column_at(others, at)) for at, cell in enumerate(row))
+    columns = zip(row, *(other for other in below if other != row), strict=True)
+    return sum(is_word(cell) and fold(cell) in map(fold, cells) for cell, *cells in columns)
 
 
 def _holds_values(row: Row, below: list[Row], numeric: list[int]) -> bool:
     if not numeric:
         return _recurring(row, below) >= 2  # One is common, as in a column `spam` of spam and ham.
-    headings = {at: cell.strip() for at, cell in enumerate(row) if at in numeric and not is_blank(cell)}
+    headings = {at: row[at].strip() for at in numeric if not is_blank(row[at])}
     if not headings or any(map(is_word, headings.values())):
         return False
     # Rising whole numbers can name columns that hold other things: years, wavelengths, or pandas' positions.
     numbers = [int(cell) for cell in headings.values() if cell.isdecimal()]
     are_years = all(map(YEAR.fullmatch, headings.values()))
     is_series = len(numbers) == len(headings) and numbers == sorted(set(numbers)) and (are_years or len(numbers) > 2)
-    if not is_series or not (any(map(is_word, row)) or numbers == list(range(len(numbers)))):
-        return True
-    cells = [column_at(below, at) for at in headings]
-    return any(all(map((YEAR if are_years else WHOLE).fullmatch, column)) for column in cells)
+    is_alike = any(all((YEAR if are_years else WHOLE).fullmatch(case[at]) for case in below) for at in headings)
+    return is_alike or not is_series or not (any(map(is_word, row)) or numbers == list(range(len(numbers))))
 
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
-    """Over a column of text there may be any word, such as "name"."""
-    cells = [cell.strip() for cell in cells_at(row, numeric) if not is_blank(cell)]
-    return bool(cells) and all(map(UNIT.fullmatch, cells))
+    """A dash stands for no unit. Beside several units, a column of text may have any word, such as "name"."""
+    stated = [row[at].strip() for at in numeric if row[at].strip()]
+    cells = stated if len(set(stated) - {"-"}) > 1 else [cell.strip() for cell in row if cell.strip()]
+    return bool(stated) and all(map(UNIT.fullmatch, cells))
 
 
 def _heads_too(row: Row, below: list[Row], numeric: list[int]) -> bool:
     """Whether a row has words of its own over every column of numbers or of a few labels, as a survey's questions."""
-    columns = {at: column_at(below, at) for at in range(len(row)) if at not in numeric}
-    labels = [at for at, cells in columns.items() if 0 < 5 * len(set(cells)) <= len(cells) and row[at].strip()]
-    are_new = all(fold(row[at]) not in map(fold, columns[at]) for at in labels)
-    return all(map(is_word, cells_at(row, numeric + labels))) and len(numeric) + (len(labels) if are_new else 0) > 1
+    levels = {
+        at: {fold(case[at]) for case in below} for at in range(len(row)) if at not in numeric and is_word(row[at])
+    }
+    are_new = [fold(row[at]) not in seen for at, seen in levels.items() if 0 < 5 * len(seen) <= len(below)]
+    return all(is_word(row[at]) for at in numeric) and len(numeric) + (len(are_new) if all(are_new) else 0) > 1
 
 
 def _is_footnote(grid: Grid, position: int, cases: list[Row], numeric: list[int]) -> bool:
@@ -140,10 +138,11 @@ def _is_footnote(grid: Grid, position: int, cases: list[Row], numeric: list[int]
     at, text = next(((at, cell) for at, cell in enumerate(row) if cell.strip()), (0, ""))
     if filled(row) > 1 or len(grid.row(position // 2)) == 1 or not is_word(text):
         return False
-    above = column_at([case for case in cases if filled(case) > 1], at)
-    longest = max((len(cell.split()) for cell in above), default=1)
+    longest = max((len(cell.split()) for case in cases if filled(case) > 1 for cell in case[at : at + 1]), default=1)
     after_gap = grid.lines[position] > grid.lines[position - 1] + 1 + grid.records[position - 1].count("\n")
-    return after_gap or (at == 0 and at in numeric) or ":" in text or len(text.split()) > longest + 1
+    return (
+        after_gap or (at == 0 and at in numeric) or bool(re.search(r":|^\W+$", text)) or len(text.split()) > longest + 1
+    )
 
 
 def _fit_header(header: Row, body: Grid) -> Row:
@@ -156,11 +155,9 @@ def _fit_header(header: Row, body: Grid) -> Row:
     if too_long is None:
         return header
     # R's write.table gives its column of row names no heading at all. Among commas, a decimal comma looks the same.
-    if separator != "," and all(len(row) == width + 1 for row in body.rows):
-        firsts = [row[0].strip() for row in body.rows]
-        are_names = all(map(is_word, firsts)) and len(set(firsts)) == len(firsts)
-        if are_names or firsts == [str(n + 1) for n in range(len(firsts))]:
-            return ["", *header]
+    names = {row[0] for row in body.rows if len(row) == width + 1} if separator != "," else set()
+    if len(names) == len(body.rows) and (all(map(is_word, names)) or names == {str(n + 1) for n in range(len(names))}):
+        return ["", *header]
     raise InputError(
         f"{body.where(too_long)}: {len(body.row(too_long))} cells under a header of {width}. "
         "Is there a separator inside a number, or inside text without quotation marks?"
@@ -169,11 +166,3 @@ def _fit_header(header: Row, body: Grid) -> Row:
 
 def filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
-
-
-def cells_at(row: Row, positions: list[int]) -> list[str]:
-    return [row[at] if at < len(row) else "" for at in positions]
-
-
-def column_at(rows: list[Row], at: int) -> list[str]:
-    return [row[at] if at < len(row) else "" for row in rows]

@@ -28,7 +28,7 @@ LONGEST_BLOCK = 8
 @np.errstate(all="ignore")
 def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
     """Return the totals and subtotals, and a closing block of sums, means and the like."""
-    body, rows = columns.body, np.arange(len(columns.body.records))
+    body, texts, rows = columns.body, columns.text.values(), np.arange(len(columns.body.records))
     column = cache(lambda at: columns.numbers(at, lenient=True)[0])
 
     def states(row: int, of: Any, kinds: Iterable[str], enough: Callable[[Iterable[bool]], bool] = all) -> bool:
@@ -49,8 +49,13 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
         # 0, 1, 2, 3 ends in its own sum too, but a real one is far larger than its rows.
         return any(abs(column(at)[row]) > 2 * np.nanmax(abs(column(at)[of]), initial=0) for at in numeric)
 
+    def named(row: int, end: int) -> list[str]:
+        """Return the statistics that a row names, in words that no row before `end` has."""
+        words = [cells[row] for cells in texts if is_word(cells[row]) and cells.index(cells[row]) >= end]
+        return [kind for kind in STATISTICS if any(re.search(rf"(?i)\b({kind})\b", word) for word in words)]
+
     labelled, found = set(), set()
-    for cells in columns.text.values():
+    for cells in texts:
         # A "Total" that comes again and again is a category.
         totals = {
             cell for cell in filter(TOTAL.fullmatch, set(cells)) if "sub" in cell.lower() or cells.count(cell) == 1
@@ -59,13 +64,12 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
     cases = np.delete(rows, list(labelled))
     for before, row in pairwise([-1, *sorted(labelled)]):
         # Beside its sums, a total may give a rate or a mean.
-        parts = (rows[before + 1 : row], cases)
-        if any(states(row, of, [SUM], any if dwarfs(row, of) else all) for of in parts):
+        if any(states(row, of, [SUM], any if dwarfs(row, of) else all) for of in (rows[before + 1 : row], cases)):
             found.add(row)
     rows = np.delete(rows, list(found))
     for end in range(max(len(rows) - LONGEST_BLOCK, 2), len(rows)):
         block, cases = rows[end:].tolist(), rows[:end]
-        kinds = [_named(columns, row, block[0]) for row in block]
+        kinds = [named(row, block[0]) for row in block]
         # One Max may be a name, with the highest score by chance.
         is_named = all(kinds) and (len(kinds) > 1 or kinds[0][0] not in EXTREMES)
         if (is_named or (states(block[0], cases, [SUM]) and dwarfs(block[0], cases))) and all(
@@ -73,10 +77,3 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
         ):
             return found | set(block)
     return found
-
-
-def _named(columns: Columns, row: int, end: int) -> list[str]:
-    """Return the statistics that a row names, in words that no row before `end` has."""
-    words = [cells for cells in columns.text.values() if is_word(cells[row])]
-    matches = [(kind, cells) for kind in STATISTICS for cells in words if re.search(rf"(?i)\b({kind})\b", cells[row])]
-    return [kind for kind, cells in matches if cells.index(cells[row]) >= end]

@@ -6,6 +6,7 @@ import os
 import shlex
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
@@ -14,10 +15,11 @@ from typing import Any
 import click
 
 from nnlab import catalogue
-from nnlab.errors import InputError, RunError
+from nnlab.errors import InputError, RunError, quoted
 from nnlab.runner.jobs import BUNDLED, Options, find_notebook, plan_run
 
 PATH = click.Path(path_type=Path, readable=False)
+WORKERS = click.option("--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once.")
 
 
 def say(text: object, *, err: bool = False) -> None:
@@ -39,7 +41,7 @@ def running_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("-f", "file", type=PATH, metavar="FILE.yaml", help="Read parameters from a file. Beats --course."),
         click.option("--course", is_flag=True, help="Use the original labs' tables and settings."),
         click.option("--out", type=PATH, default="out", metavar="DIR", show_default=True, help="Where reports go."),
-        click.option("--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once."),
+        WORKERS,
         click.option("--hide-code", is_flag=True, help="Leave all code out of the page."),
     ]
     for option in reversed(options):
@@ -62,14 +64,22 @@ def cli() -> None:
 def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -> int:
     """Report on a table, or execute labs and render their reports. With no argument, the three labs."""
     jobs = plan_run(labs, Options(**options), out)
-    from nnlab.runner import outputs
+    from nnlab.runner import index, outputs
     from nnlab.runner.runner import run_jobs
 
     for job in jobs:
         outputs.guard_job(job)
-    outputs.guard([out / "index.html"], ())
+    # A report in a student's folder is one of the class's, too.
+    folders = [out, out.resolve().parent] if (out / index.JOB_STAMP).exists() else [out]
+    for folder in folders:
+        index.guard(folder)
+    runs = []
     with closing(run_jobs(jobs, workers, warn)) as running:
-        runs = sorted(running, key=lambda run: jobs.index(run.job))
+        for done in running:
+            runs.append(done)
+            for folder in [] if done.error else folders:
+                index.refresh(folder)
+    runs.sort(key=lambda done: jobs.index(done.job))
     for done in runs:
         if done.error:
             warn(f"Error in {done.job.name}: {done.error}" if len(jobs) > 1 else f"Error: {done.error}")
@@ -77,10 +87,6 @@ def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -
         say(f"{done.job.output('.html')}\n{done.results.get('finding', '')}\n")
         for note in done.notes:
             warn(f"{done.job.name}: {note}")
-    if not all(done.error for done in runs):
-        from nnlab.runner.index import write_index
-
-        write_index(out)
     return exit_status(done.error for done in runs if done.error)
 
 
@@ -88,41 +94,53 @@ def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -
 @click.argument("lab")
 @click.argument("table", type=PATH, metavar="JOBS.csv")
 @running_options
-def batch(lab: str, table: Path, out: Path, workers: int | None, **options: Any) -> int:
+@click.option("--exercises", is_flag=True, help="Also write each student's exercises, in DIR/handout.")
+def batch(lab: str, table: Path, out: Path, workers: int | None, exercises: bool, **options: Any) -> int:
     """Render a report for each row of JOBS.csv.
 
-    The column `name` names the job's folder. The others are parameters; a blank cell is the default.
-    Run again, it redoes only what is missing or changed.
+    The column `name` names the job's folder. The others are parameters, where a blank cell is the default, or are
+    carried into the answer sheet. Run again, it redoes only what is missing or changed.
     """
-    from tqdm import tqdm
+    from nnlab.runner.batch import hand_out, plan_batch, run_batch
 
-    from nnlab.runner.batch import is_done, mark_done, plan_batch, write_summary
-    from nnlab.runner.runner import run_jobs
+    rows = plan_batch(find_notebook(lab), table, Options(**options), out, exercises)
+    if carried := dict.fromkeys(column for row in rows for column in row.entry.carried):
+        warn(f"These columns are not parameters, and only go into the sheet: {quoted(carried)}.")
+    hand_out(rows, out, exercises)
+    settings = [repr(row.job.parameters | {"author": "", "title": ""}) for row in rows if row.job]
+    if exercises and not any("seed" in row.entry.typed for row in rows) and len(set(settings)) < len(settings):
+        warn("Some students will get the same numbers. Give each a seed of their own, in a column `seed`.")
+    for row in rows:
+        if row.error:
+            warn(f"Error in {row.entry.name}: {row.error}")
+    kept = sum(row.entry.status == "ok" for row in rows)
+    run_batch(rows, out, workers, warn)
+    failed = {row.entry.name: row.error for row in rows if row.error}
+    done = f"{len(rows) - len(failed)} of {len(rows)} reports are in {out} ({kept} were up to date)."
+    say(f"{done} See {out / 'summary.csv'}.")
+    if failed:
+        warn(f"Failed: {', '.join(failed)}")
+    return exit_status(failed.values())
 
-    rows = plan_batch(find_notebook(lab), table, Options(**options), out)
-    errors: dict[str, Exception] = {row.name: row.error for row in rows if row.error}
-    for name, error in errors.items():
-        warn(f"Error in {name}: {error}")
-    jobs = [row.job for row in rows if row.job and not is_done(row.job)]
-    kept = len(rows) - len(errors) - len(jobs)
-    with closing(run_jobs(jobs, workers)) as running:
-        for outcome in tqdm(running, total=len(jobs), unit="report", disable=None):
-            with tqdm.external_write_mode():
-                for note in outcome.notes:
-                    warn(f"{outcome.job.name}: {note}")
-                if outcome.error:
-                    errors[outcome.job.name] = outcome.error
-                    warn(f"Error in {outcome.job.name}: {outcome.error}")
-                else:
-                    mark_done(outcome.job)
-    write_summary(rows, errors, out)
-    say(
-        f"{len(rows) - len(errors)} of {len(rows)} reports are in {out} ({kept} were up to date). See "
-        f"{out / 'summary.csv'}."
-    )
-    if errors:
-        warn(f"Failed: {', '.join(row.name for row in rows if row.name in errors)}")
-    return exit_status(errors.values())
+
+@cli.command()
+@click.argument("folder", type=PATH)
+@click.option("--out", type=PATH, default="marks", metavar="DIR", show_default=True, help="Where the marks go.")
+@click.option("--lab", "labs", multiple=True, metavar="LAB", help="A lab of your own to mark against.")
+@click.option(
+    "--timeout", type=click.IntRange(1, 10**6), default=300, metavar="SECONDS", help="For each; 300 by default."
+)
+@WORKERS
+def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: int | None) -> None:
+    """Run and mark every notebook in and below FOLDER.
+
+    This runs the students' code with your rights. Use an account or a container that holds nothing else.
+    """
+    from nnlab.runner.marking import find_submissions, mark_all, read_references
+
+    jobs, references = find_submissions(folder, out), read_references(list(map(find_notebook, labs)))
+    counts = Counter(mark_all(jobs, references, out, timeout, workers, warn))
+    say(f"{', '.join(f'{count} {status}' for status, count in counts.most_common())}. See {out / 'marks.csv'}.")
 
 
 @cli.command()

@@ -1,10 +1,17 @@
 import csv
+import json
+import shutil
 import subprocess
 import sys
 import time
 
 import pytest
-from support import QUICK, bundled, nnlab_command, page, results, words, write_notebook
+from support import QUICK, ROOT, bundled, nnlab_command, page, results, words, write_notebook
+
+from nnlab import catalogue
+from nnlab.runner import index
+from nnlab.runner.batch import plan_batch
+from nnlab.runner.jobs import Options, find_notebook
 
 
 def summary(folder):
@@ -28,11 +35,12 @@ def test_thirty_jobs_with_two_bad_ones_killed_halfway_and_resumed(tmp_path):
     first.wait()
     finished = {name: stamp for name, stamp in stamps(out).items() if (out / name / ".nnlab-job").exists()}
     assert 14 <= len(finished) < 28
+    assert len(summary(out)) == 30 and {row["name"] for row in summary(out) if row["status"] == "ok"} <= set(finished)
 
     done = nnlab_command(*command, cwd=tmp_path, status=1)
     assert "Failed: s07, s23" in done.stderr and "n must be" in done.stderr and "ZeroDivisionError" in done.stderr
     assert len(stamps(out)) == 28 and finished.items() <= stamps(out).items()
-    assert words(page(out / "s08", "own")) == "12.5"
+    assert page(out / "s08", "own").select_one(".printed").text.strip() == "12.5"
     assert [row["name"] for row in summary(out) if row["status"] == "failed"] == ["s07", "s23"]
     assert len(page(out, "index").select("a")) == 28
 
@@ -40,21 +48,22 @@ def test_thirty_jobs_with_two_bad_ones_killed_halfway_and_resumed(tmp_path):
 def test_a_class_gets_its_own_answers_and_only_changes_are_redone(tmp_path):
     bundled("body").to_csv(tmp_path / "body.csv", index=False)
     jobs, out = tmp_path / "jobs.csv", tmp_path / "out"
-    jobs.write_text("Class of 2027\n\nName;Seed;learning_rate;data\n007;1;0,5;\n=Zoë <b>;2;;body.csv\n", "cp1252")
+    jobs.write_text("Class of 2027\n\nName;Seed;learning_rate;data\n007;1;0,5;\n=Zoë & co;2;;body.csv\n", "cp1252")
     command = ["batch", "sex", jobs, *QUICK["sex"], "-p", "learning_rate", "0.2"]
     nnlab_command(*command, cwd=tmp_path)
     first, second = summary(out)
     assert (first["name"], first["seed"], first["learning_rate"]) == ("007", "1", "0.5")
-    assert (second["name"], second["learning_rate"]) == ("'=Zoë <b>", "0.2")
-    assert float(first["test_accuracy"]) == results(out / "007", "sex")["test_accuracy"]
+    assert (second["name"], second["learning_rate"]) == ("'=Zoë & co", "0.2")
+    assert float(first["test_accuracy"]) == pytest.approx(results(out / "007", "sex")["test_accuracy"], abs=1e-6)
+    assert first["target"] == "sex" and list(first)[-1] == "finding"
     assert first["train_accuracy"] != second["train_accuracy"]
-    assert [link.text for link in page(out, "index").select("a")] == ["007", "=Zoë <b>"]
+    assert [link.text for link in page(out, "index").select("a")] == ["007", "=Zoë & co"]
     assert not any("Zoë".encode() in path.read_bytes() for path in (out / "007").iterdir())
 
     before = stamps(out)
     bundled("body")[:400].to_csv(tmp_path / "body.csv", index=False)
     assert "1 were up to date" in nnlab_command(*command, cwd=tmp_path).stdout
-    assert [name for name in before if stamps(out)[name] != before[name]] == ["=Zoë <b>"]
+    assert [name for name in before if stamps(out)[name] != before[name]] == ["=Zoë & co"]
 
 
 def test_a_changed_row_or_a_missing_file_is_redone(tmp_path):
@@ -67,11 +76,12 @@ def test_a_changed_row_or_a_missing_file_is_redone(tmp_path):
     assert sorted(name for name in before if stamps(tmp_path / "out")[name] != before[name]) == ["b", "c"]
 
 
-def test_a_name_cannot_lead_outside_the_folder(tmp_path):
-    names = ["../up", str(tmp_path / "absolute"), "..", "a\\b", "summary.csv"]
+def test_a_name_cannot_lead_outside_the_folder_or_be_one_that_windows_refuses(tmp_path):
+    names = ["../up", str(tmp_path / "absolute"), "..", "a\\b", "summary.csv", "who?", "*", "CON", "nul.txt", "A."]
     (tmp_path / "jobs.csv").write_text("name,seed\n" + "".join(f"{name},1\n" for name in names))
-    assert nnlab_command("batch", "sex", "jobs.csv", cwd=tmp_path, status=2).stderr.count("cannot be a folder") == 5
+    assert nnlab_command("batch", "sex", "jobs.csv", cwd=tmp_path, status=2).stderr.count("cannot be a folder") == 10
     assert sorted(path.name for path in tmp_path.rglob("*")) == [
+        ".nnlab-class",
         ".nnlab-summary",
         "index.html",
         "jobs.csv",
@@ -110,3 +120,125 @@ def test_marks_added_to_the_summary_are_not_lost(tmp_path):
     summary = tmp_path / "out/summary.csv"
     summary.write_text(marked := summary.read_text() + "mark,A\n")
     assert "was edited" in nnlab_command(*command, status=2).stderr and summary.read_text() == marked
+
+
+def listing(folder):
+    rows = page(folder, "index").select("table tbody tr")
+    return [[" ".join(cell.text.split()) for cell in row.select("th, td")] for row in rows]
+
+
+def run_batch(folder, roster, status=0):
+    (folder / "jobs.csv").write_text(roster)
+    return nnlab_command("batch", "own.ipynb", "jobs.csv", cwd=folder, status=status)
+
+
+def test_the_sheet_is_true_while_a_rerun_is_under_way_and_after_it_is_killed(tmp_path):
+    wait = "import pathlib, time\nif n == 9: pathlib.Path('waiting').touch(); time.sleep(60)"
+    write_notebook(tmp_path / "own.ipynb", "n = 1", wait)
+    run_batch(tmp_path, "name,n\na,1\nb,2\nc,3")
+    (tmp_path / "jobs.csv").write_text("name,n\na,5\nb,9\nc,3\nd,4")
+    run = subprocess.Popen(
+        [sys.executable, "-m", "nnlab", "batch", "own.ipynb", "jobs.csv", "--jobs", "1"], cwd=tmp_path
+    )
+    while run.poll() is None and not (tmp_path / "waiting").exists():
+        time.sleep(0.02)
+    run.kill()
+    run.wait()
+    out = tmp_path / "out"
+    assert [row["status"] for row in summary(out)][1:] == ["out of date", "ok", "not finished"]
+    assert [row["status"] for row in summary(out)] == [line[2] for line in listing(out)]
+    for row in summary(out):
+        assert row["status"] != "ok" or int(row["n"]) == results(out / row["name"], "own")["parameters"]["n"]
+
+
+def test_a_class_folder_keeps_everybody_and_says_what_is_out_of_date(tmp_path):
+    write_notebook(tmp_path / "own.ipynb", "n = 1\nauthor = None", "print(6 // n)")
+    out = tmp_path / "out"
+    done = run_batch(tmp_path, "name,email,author,status,n\nzoe,z@x.org,Zoe Z,guest,2\nann,a@x.org,,,3\ntypo,,,,x", 2)
+    assert "'email'" in done.stderr
+    run_batch(tmp_path, "name,n\nlate,6")
+    nnlab_command("run", "own.ipynb", cwd=tmp_path)
+    assert [(row["name"], row["email"], row["roster_status"], row["status"]) for row in summary(out)] == [
+        ("zoe", "z@x.org", "guest", "ok"),
+        ("ann", "a@x.org", "", "ok"),
+        ("typo", "", "", "failed"),
+        ("late", "", "", "ok"),
+        ("own", "", "", "ok"),
+    ]
+    assert listing(out)[0][:3] == ["zoe", "Zoe Z", "ok"] and "5 in all: 4 ok, 1 failed." in words(page(out, "index"))
+
+    shutil.rmtree(out / "typo")
+    run_batch(tmp_path, "name,n\nann,0", 1)
+    assert [line[0] for line in listing(out)] == ["zoe", "ann", "late", "own"]
+    assert summary(out)[1]["status"] == listing(out)[1][2] == "out of date" and "ZeroDivision" in listing(out)[1][3]
+    nnlab_command("run", "own.ipynb", "-p", "n", "1", "--out", "out/late", cwd=tmp_path)
+    assert summary(out)[2]["n"] == "1"
+
+
+def test_one_roster_serves_all_three_labs(tmp_path):
+    (tmp_path / "jobs.csv").write_text("name,author,email,seed\nann,Ann,a@x.org,101")
+    for lab in catalogue.LABS:
+        (row,) = plan_batch(find_notebook(lab), tmp_path / "jobs.csv", Options(), tmp_path / "out", False)
+        assert row.job.parameters == {"author": "Ann", "seed": 101} and row.entry.carried == {"email": "a@x.org"}
+
+
+def test_two_labs_share_a_class_folder_and_neither_is_redone(tmp_path):
+    (tmp_path / "jobs.csv").write_text("name,n\nann,2")
+    for name in "one", "two", "one":
+        if not (tmp_path / f"{name}.ipynb").exists():
+            write_notebook(tmp_path / f"{name}.ipynb", "n = 1")
+        done = nnlab_command("batch", f"{name}.ipynb", "jobs.csv", cwd=tmp_path)
+    assert "1 were up to date" in done.stdout and [row["report"] for row in summary(tmp_path / "out")] == ["one", "two"]
+
+
+def test_the_sheet_rounds_its_answers():
+    sheet = {"dust": -2.3e-19, "third": 1 / 3, "small": 1.25e-9, "steps": 1234567, "large": 1234567.8}
+    assert list(map(str, index.answers({"sheet": sheet}).values())) == [
+        "0",
+        "0.333333",
+        "1.25e-09",
+        "1234567",
+        "1234570",
+    ]
+
+
+def test_a_class_folder_of_version_0_1_stays_whole(tmp_path):
+    """That version made the fixture, from the sex lab. Its pages were then cut short, and its notebooks left out."""
+    out = shutil.copytree(ROOT / "tests/cases/released_class", tmp_path / "out")
+    before = summary(out)
+    write_notebook(tmp_path / "own.ipynb", "n = 1")
+    for roster in "name,n\nlate,2", "name,n\nlate,3":
+        run_batch(tmp_path, roster)
+    *after, late = summary(out)
+    assert late["name"] == "late" and [row["status"] for row in after] == ["ok", "ok", "failed"]
+    for old, new in zip(before, after, strict=True):
+        for column in "name", "author", "seed", "verdict", "recommended", "finding", "message":
+            assert new[column] == old[column]
+        assert float(new["test_error"] or 0) == pytest.approx(float(old["test_error"] or 0), abs=1e-6)
+    assert listing(out)[0][3] == "A network adds nothing that these data can show."
+
+
+def test_an_index_shows_title_headline_and_figure_with_the_labs_in_order(default_reports):
+    sections = page(default_reports, "index").select("section")
+    for section, lab in zip(sections, ["sex", "spam", "mortality"], strict=True):
+        assert section.h2.text == page(default_reports, lab).title.text and section.select("img")
+        assert section.p.text == results(default_reports, lab)["headline"]
+
+
+@pytest.mark.browser
+def test_the_index_of_sixty_students_is_one_table_that_fits_a_phone(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    out = shutil.copytree(ROOT / "tests/cases/released_class", tmp_path / "out")
+    for number in range(57):
+        copy = shutil.copytree(out / "ann", out / f"s{number:02}-wolfeschlegelsteinhausen") / "sex_classification.json"
+        copy.write_text(json.dumps(results(copy.parent, "sex") | {"parameters": {"author": "María José Fernández"}}))
+    index.refresh(out)
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.set_viewport_size({"width": 360, "height": 740})
+        tab.goto((out / "index.html").as_uri())
+        assert tab.locator("table").count() == 1 and tab.locator("tbody tr").count() == 60
+        width, height = tab.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
+        assert width <= 360 and height < 60 * 110
+        tab.screenshot(path=tmp_path / "index.png")

@@ -8,18 +8,24 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
+import pandas as pd
 import psutil
 import pytest
 from matplotlib.image import imsave
-from support import QUICK, STEMS, module, nnlab_command, page, results, words, write_notebook
+from support import QUICK, ROOT, STEMS, module, nnlab_command, page, results, words, write_notebook
 
-from nnlab import InputError
+from nnlab import InputError, MLPRegressor, cli
 from nnlab.files import as_cell, publish
-from nnlab.runner import kernel
+from nnlab.runner import kernel, launcher, runner
 from nnlab.runner.jobs import Options, plan_run
 from nnlab.runner.runner import run_jobs
+
+
+def printed(folder, name):
+    return page(folder, name).select_one(".printed").text.strip()
 
 
 def snapshot(folder):
@@ -37,6 +43,9 @@ def snapshot(folder):
         (["sex", "-p", "target", "gender"], "no column 'gender'"),
         (["sex", "-f", "absent.yaml"], "Cannot read absent.yaml"),
         (["spma"], "Did you mean 'spam'"),
+        (["absent.csv"], "no file 'absent.csv'"),
+        (["body", "-p", "data", "rings"], "named twice"),
+        (["body", "--course"], "no --course settings"),
         (["--colour"], "No such option"),
     ],
 )
@@ -50,7 +59,7 @@ def test_the_runner_needs_no_numerical_library_and_a_refusal_no_kernel():
         code = f"import sys; {statement}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("import nnlab.runner.batch, nnlab.runner.runner, nnlab.runner.exporter") & {
+    assert not imported("import nnlab.runner.batch, nnlab.runner.marking, nnlab.runner.exporter") & {
         "numpy",
         "pandas",
         "matplotlib",
@@ -68,7 +77,7 @@ def test_params_lists_type_default_and_meaning():
     [
         ("1 / 0", "Code cell 2 (if fail: 1 / 0) failed with ZeroDivisionError"),
         ("raise SystemExit(0)", "stopped early"),
-        ("__import__('os')._exit(3)", "Kernel died"),
+        ("__import__('os')._exit(3)", "Code cell 2 (if fail: __import__('os')._exit(3)) failed: Kernel died"),
     ],
 )
 def test_a_failing_cell_exits_1_and_leaves_the_earlier_report(tmp_path, code, message):
@@ -125,11 +134,12 @@ def test_odd_paths_a_stale_kernel_name_and_a_shadowing_module(tmp_path):
     assert page(folder / "my {out}", "index").a["href"] == "./a%20%7Bx%7D.html"
 
 
-def test_without_ipc_the_kernel_uses_tcp(tmp_path, monkeypatch):
+def test_without_ipc_or_fork_the_kernel_is_a_new_process_on_tcp(tmp_path, monkeypatch):
+    monkeypatch.setattr(launcher, "FORKS", False)
     monkeypatch.setattr(kernel.zmq, "has", lambda feature: False)
     notebook = write_notebook(tmp_path / "own.ipynb", "", "print(get_ipython().kernel.parent.transport)")
     (outcome,) = run_jobs(plan_run([str(notebook)], Options(), tmp_path / "out"), 1)
-    assert outcome.error is None and words(page(tmp_path / "out", "own")) == "tcp"
+    assert outcome.error is None and printed(tmp_path / "out", "own") == "tcp"
 
 
 def test_eight_runs_at_once_into_one_folder(tmp_path):
@@ -140,7 +150,7 @@ def test_eight_runs_at_once_into_one_folder(tmp_path):
 
     with ThreadPoolExecutor(8) as executor:
         list(executor.map(run, range(8)))
-    assert [words(page(tmp_path / "out", f"n{n}")) for n in range(8)] == [str(n**2) for n in range(8)]
+    assert [printed(tmp_path / "out", f"n{n}") for n in range(8)] == [str(n**2) for n in range(8)]
     assert len(page(tmp_path / "out", "index").select("a")) == 8
 
 
@@ -208,3 +218,112 @@ def test_formulas_are_defused_and_numbers_are_not():
 
 def test_python_m_nnlab_has_a_version():
     assert "version 0." in module("nnlab", "--version").stdout
+
+
+def test_tables_are_run_by_their_names(tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/my.people.tsv").write_text((ROOT / "data/body.csv").read_text().replace(",", "\t"))
+    nnlab_command("run", "private/my.people.tsv", "rings", cwd=tmp_path)
+    out, suffixes = tmp_path / "out", (".html", ".ipynb", ".json", ".model.json")
+    assert set(snapshot(out)) == {"index.html", *(stem + end for stem in ("my.people", "rings") for end in suffixes)}
+    assert results(out, "my.people")["target"] == "sex" and "private" not in str(page(out, "my.people"))
+    assert "target = None" in nnlab_command("params", "table").stdout
+
+
+@pytest.mark.parametrize("names", [["index.csv"], ["a.csv", "A.tsv"], ["a.csv", "a.model.csv"]])
+def test_reports_that_would_share_a_file_are_refused(tmp_path, names):
+    for name in names:
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match="would overwrite"):
+        plan_run([str(tmp_path / name) for name in names], Options(), tmp_path / "out")
+
+
+def test_a_runs_notebook_holds_its_values_and_finds_its_table(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "private").mkdir()
+    (tmp_path / "sub/t.csv").write_text("beside")
+    (tmp_path / "private/t.csv").write_text("typed")
+    declared = 'data = "t.csv"  # Größe.\né = "é"; sizes: list = [\n  1,\n]  # Sizes.\nseed = 123  # A seed.'
+    write_notebook(tmp_path / "sub/own.ipynb", declared, "print(open(data).read(), sizes, seed)")
+    nnlab_command("run", "sub/own.ipynb", "--out", "first", cwd=tmp_path)
+    assert printed(tmp_path / "first", "own") == "beside [1] 123"
+
+    typed = ["-p", "data", "private/t.csv", "-p", "sizes", "[2, 3]", "-p", "seed", "101"]
+    nnlab_command("run", "sub/own.ipynb", *typed, cwd=tmp_path)
+    notebook = nbformat.read(tmp_path / "out/own.ipynb", 4)
+    held = 'data = "../private/t.csv"  # Größe.\né = "é"; sizes: list = [2, 3]  # Sizes.\nseed = 101  # A seed.'
+    assert len(notebook.cells) == 2 and notebook.cells[0].source == held
+    assert notebook.metadata.papermill.parameters == {"data": "../private/t.csv", "sizes": [2, 3], "seed": 101}
+    assert "private" not in str(page(tmp_path / "out", "own"))
+    nnlab_command("run", "out/own.ipynb", "-p", "sizes", "[4]", "--out", "again", cwd=tmp_path)
+    assert printed(tmp_path / "again", "own") == "typed [4] 101"
+
+
+def test_init_can_add_only_what_is_missing(tmp_path):
+    (tmp_path / "table.ipynb").write_text("mine")
+    nnlab_command("init", tmp_path, "--keep")
+    assert len(snapshot(tmp_path)) == 4 and snapshot(tmp_path)["table.ipynb"] == b"mine"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="limits the size of files as POSIX does")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_predictions_that_do_not_fit_on_the_disk_are_an_error(tmp_path, unbuffered):
+    import resource
+
+    (tmp_path / "t.csv").write_text("x\n" + "".join(f"{n}\n" for n in range(200)))
+    model = MLPRegressor(1, weight_decay=0.1, restarts=1).fit(pd.DataFrame({"x": range(20)}), range(20))
+    model.save(tmp_path / "m.json")
+    with (tmp_path / "out.csv").open("wb") as file:
+        done = subprocess.run(
+            [sys.executable, "-B", "-m", "nnlab", "predict", "m.json", "t.csv"],
+            cwd=tmp_path,
+            stdout=file,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert done.returncode == 2 and done.stderr == "Error: Cannot write the predictions: File too large.\n"
+
+
+def test_a_long_run_names_its_section_and_a_lone_one_gets_all_cores(tmp_path, monkeypatch):
+    path = write_notebook(
+        tmp_path / "own.ipynb", "", "import os, time; time.sleep(0.6); print(os.environ['NNLAB_THREADS'])"
+    )
+    notebook = nbformat.read(path, 4)
+    notebook.cells.insert(1, nbformat.v4.new_markdown_cell("## Training\n\nWords."))
+    nbformat.write(notebook, path)
+    monkeypatch.setattr(runner, "PROGRESS_SECONDS", 0.2)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(6), raising=False)
+    monkeypatch.delenv("NNLAB_THREADS", raising=False)
+    lines = []
+    list(run_jobs(plan_run([str(path)], Options(), tmp_path / "out"), tell=lines.append))
+    assert any(line.endswith(" s] own: Training") for line in lines)
+    assert printed(tmp_path / "out", "own") == "6"
+
+
+def test_a_run_leaves_nothing_behind(tmp_path):
+    (tmp_path / "temporary").mkdir()
+    write_notebook(tmp_path / "own.ipynb", "")
+    done = nnlab_command("run", "own.ipynb", cwd=tmp_path, env={"TMPDIR": tmp_path / "temporary"})
+    assert "Warning" not in done.stderr and not list((tmp_path / "temporary").iterdir())
+    assert set(snapshot(tmp_path / "out")) == {"index.html", "own.html", "own.ipynb", "own.json"}
+
+
+def test_kernels_share_nothing(tmp_path):
+    code = "import json; print(getattr(json, 'mark', 'fresh')); json.mark = 'used'"
+    paths = [str(write_notebook(tmp_path / f"{name}.ipynb", "", code)) for name in "ab"]
+    list(run_jobs(plan_run(paths, Options(), tmp_path / "out"), 1))
+    assert [printed(tmp_path / "out", name) for name in "ab"] == ["fresh", "fresh"]
+
+
+def test_arguments_are_not_expanded_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["nnlab", "params", "~"])
+    monkeypatch.setattr(signal, "signal", lambda *handler: None)
+    monkeypatch.setattr(cli.gc, "freeze", lambda: None)
+    seen = []
+    monkeypatch.setattr(cli.params, "callback", lambda lab: seen.append(lab))
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    with pytest.raises(SystemExit):
+        cli.main()
+    assert seen == ["~"]

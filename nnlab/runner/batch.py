@@ -1,155 +1,193 @@
-"""One report for each row of a table of jobs."""
+"""One report for each row of a roster."""
 
+import difflib
 import json
-from collections.abc import Mapping, Sequence
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from nnlab import limits
-from nnlab.errors import InputError, quoted
-from nnlab.files import csv_bytes, csv_text, digest, folder_lock, publish
-from nnlab.names import find, fold
+from nnlab.errors import InputError, RunError, quoted
+from nnlab.files import digest, folder_lock, publish
+from nnlab.names import fold
 from nnlab.parameters import Declaration
-from nnlab.runner import index, outputs
+from nnlab.runner import cells, index, outputs
+from nnlab.runner.index import Entry
 from nnlab.runner.jobs import Job, Options
+from nnlab.runner.runner import run_jobs
 from nnlab.tables.grid import read_grid
 
-OWN_FILES = ("index.html", "summary.csv")
-STAMP = ".nnlab-job"
+HANDOUT = "handout"
+NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Row:
-    """A row of the jobs table: a job, or the reason why it is none."""
+    """A row of the roster: a job, or the reason why it is none."""
 
-    name: str
-    typed: dict[str, str]
-    job: Job | None
-    error: InputError | None = None
+    entry: Entry
+    job: Job | None = None
+    error: InputError | RunError | None = None
+
+    def end(self, error: InputError | RunError | None = None) -> None:
+        self.error, self.entry.status, self.entry.message = error, "failed" if error else "ok", str(error or "")
 
 
-def plan_batch(notebook: Declaration, table: Path, options: Options, folder: Path) -> list[Row]:
-    """A fault of the whole table raises InputError. A fault of one row stays with that row."""
-    outputs.guard([folder / name for name in OWN_FILES], (table, notebook.path))
+def plan_batch(notebook: Declaration, roster: Path, options: Options, folder: Path, exercises: bool) -> list[Row]:
+    """A fault of the whole roster raises InputError. A fault of one row stays with that row."""
+    index.guard(folder, (roster, notebook.path), index.SUMMARY)
     common = options.given()
     notebook.check(options.course_settings(notebook) | common)
-    rows = []
-    for name, typed in read_jobs(table, notebook).items():
+    if exercises:
+        cells.exercises(notebook.path)
+    rows = [Row(entry) for entry in read_roster(roster, notebook)]
+    for row in rows:
+        name = row.entry.name
         try:
-            job = options.job(name, notebook, common | typed, job_folder(folder, name))
+            if not _can_be_folder(folder, name) or (exercises and fold(name) == HANDOUT):
+                raise InputError(f"The name {name!r} cannot be a folder inside {folder}, on every system.")
+            job = options.job(name, notebook, common | row.entry.typed, folder / name)
             outputs.guard_job(job)
-            rows.append(Row(name, typed, job))
+            row.job = job
+            if not _is_done(job):
+                row.entry.status = "not finished"
         except InputError as error:
-            rows.append(Row(name, typed, None, error))
+            row.end(error)
     return rows
 
 
-def read_jobs(table: Path, notebook: Declaration) -> dict[str, dict[str, str]]:
-    """Return each job's cells as text, so that a name such as 007 stays as it is."""
-    grid = read_grid(table)
+def read_roster(roster: Path, notebook: Declaration) -> list[Entry]:
+    """Cells stay text, so that a name such as 007 stays as it is."""
+    grid = read_grid(roster)
     headers = [at for at, row in enumerate(grid.rows) if "name" in map(fold, row)]
     if not headers:
-        raise InputError(f"{table.name} needs a column headed 'name'. The other columns are parameters.")
-    top, known = headers[0], ["name", *notebook.parameters]
-    header = [known[find(cell.strip(), known, "parameter")] if cell.strip() else "" for cell in grid.rows[top]]
+        raise InputError(f"{roster.name} needs a column headed 'name'. The other columns are parameters.")
+    top = headers[0]
+    header = [_heading(cell.strip(), ["name", *notebook.parameters]) for cell in grid.rows[top]]
     if repeated := {heading for heading in header if heading and header.count(heading) > 1}:
-        raise InputError(f"{table.name} has more than one column {quoted(sorted(repeated))}.")
+        raise InputError(f"{roster.name} has more than one column {quoted(sorted(repeated))}.")
     limits.check(len(grid.rows) - top - 1, limits.JOBS, "jobs")
-    jobs: dict[str, dict[str, str]] = {}
-    seen: dict[str, int] = {}
+    entries, seen = [], dict[str, int]()
     for row, line in zip(grid.rows[top + 1 :], grid.lines[top + 1 :], strict=True):
-        where = f"{table.name}, line {line}"
-        cells = [(header[at] if at < len(header) else "", cell.strip()) for at, cell in enumerate(row) if cell.strip()]
+        where = f"{roster.name}, line {line}"
+        given = [(header[at] if at < len(header) else "", cell.strip()) for at, cell in enumerate(row) if cell.strip()]
         # R writes row numbers under an empty first heading.
-        if sum(not heading for heading, _ in cells) > (not header[0] and bool(row[0].strip())):
+        if sum(not heading for heading, _ in given) > (not header[0] and bool(row[0].strip())):
             raise InputError(f"{where}: a cell has no heading. Put a list such as 1,2,4 in quotation marks.")
-        typed = {heading: cell for heading, cell in cells if heading}
-        if not (name := typed.pop("name", "")):
+        carried = {heading: cell for heading, cell in given if heading}
+        if not (name := carried.pop("name", "")):
             raise InputError(f"{where}: the job has no name.")
         # Folder names that differ in case alone are one folder on Windows and macOS.
         if seen.setdefault(fold(name), line) != line:
             raise InputError(f"{where}: the name {name!r} is taken by line {seen[fold(name)]}.")
-        jobs[name] = typed
-    if not jobs:
-        raise InputError(f"{table.name} has no jobs.")
-    return jobs
+        typed = {heading: carried.pop(heading) for heading in notebook.parameters if heading in carried}
+        entries.append(Entry(name, notebook.path.stem, typed, carried))
+    if not entries:
+        raise InputError(f"{roster.name} has no jobs.")
+    return entries
 
 
-def job_folder(folder: Path, name: str) -> Path:
-    is_plain = name.isprintable() and len(name.encode()) <= 200 and not set(name) & set("/\\") and name.strip(". ")
+def _heading(cell: str, known: Sequence[str]) -> str:
+    names = {fold(name): name for name in known}
     if (
-        not is_plain
-        or fold(name) in (*OWN_FILES, outputs.SUMMARY_STAMP)
-        or (folder / name).resolve().parent != folder.resolve()
+        cell not in known
+        and fold(cell) not in names
+        and (close := difflib.get_close_matches(fold(cell), names, 1, 0.75))
     ):
-        raise InputError(f"The name {name!r} cannot be a folder inside {folder}.")
-    return folder / name
+        raise InputError(
+            f"There is no parameter {cell!r}. Did you mean {names[close[0]]!r}? If not, rename the column."
+        )
+    return cell if cell in known else names.get(fold(cell), cell)
 
 
-def fingerprint(job: Job) -> bytes:
+def _can_be_folder(folder: Path, name: str) -> bool:
+    is_plain = name.isprintable() and len(name.encode()) <= 200 and not set(name) & set("/\\") and name.strip(". ")
+    if not is_plain or fold(name) in (index.INDEX, index.SUMMARY) or fold(name).startswith(".nnlab"):
+        return False
+    path = folder / name
+    return path.resolve().parent == folder.resolve() and (not NOT_ON_WINDOWS.search(name) or name in _listing(folder))
+
+
+def _listing(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("*")}
+
+
+def hand_out(rows: Iterable[Row], folder: Path, exercises: bool) -> None:
+    """Write each student's exercises with their table. A handout that is there already follows its job."""
+    for row in rows:
+        if not (job := row.job):
+            continue
+        path = folder / HANDOUT / job.name / f"{job.stem}.ipynb"
+        if not exercises and not path.exists():
+            continue
+        try:
+            outputs.guard([path], job.inputs)
+            notebook, values = cells.exercises(job.notebook.path), job.values(lambda table: f"./{table.name}")
+            cells.set_values(notebook, values | {"author": values.get("author") or job.name})
+            table = {path.with_name(job.table.name): job.table.read_bytes()} if job.table else {}
+            publish({**table, path: outputs.sealed(notebook)})
+        except InputError as error:
+            row.end(error)
+
+
+def run_batch(rows: Sequence[Row], folder: Path, workers: int | None, tell: Callable[[str], None]) -> None:
+    """Run what is not finished. The sheet disowns a report before its job starts, so a kill leaves it true."""
+    waiting = {row.entry.name: row for row in rows if row.entry.status == "not finished"}
+    _record(rows, folder)
+    recorded = time.monotonic()
+    try:
+        with closing(run_jobs([row.job for row in waiting.values() if row.job], workers, tell)) as running:
+            for run in running:
+                for note in run.notes:
+                    tell(f"{run.job.name}: {note}")
+                if run.error:
+                    tell(f"Error in {run.job.name}: {run.error}")
+                else:
+                    _mark_done(run.job)
+                waiting[run.job.name].end(run.error)
+                if time.monotonic() - recorded > len(rows) / 20:  # A long sheet is slow to write.
+                    _record(rows, folder)
+                    recorded = time.monotonic()
+    finally:
+        _record(rows, folder)
+
+
+def _record(rows: Sequence[Row], folder: Path) -> None:
+    """Add these rows to those of earlier batches, which stay for as long as their folders do."""
+    ours = {(row.entry.name, row.entry.stem): row.entry for row in rows}
+    names = {name for name, _ in ours}
+    with folder_lock(folder):
+        there, is_new = _listing(folder), not (folder / index.REGISTER).exists()
+        earlier = [entry for entry in index.read_register(folder) if is_new or entry.name in there]
+        entries = {(entry.name, entry.stem): entry for entry in earlier if entry.stem or entry.name not in names} | ours
+        for name, _ in entries:
+            if name not in there and _can_be_folder(folder, name):
+                (folder / name).mkdir(exist_ok=True)
+        index.write_register(folder, list(entries.values()))
+    index.refresh(folder)
+
+
+def _fingerprint(job: Job) -> bytes:
     """Sum up all that goes into a job and all that came out, so that a change to either shows."""
     files = [*job.inputs, *map(job.output, outputs.SUFFIXES)]
     digests = [digest(path.read_bytes()) if path.is_file() else None for path in files]
-    return digest(
-        json.dumps([version("nnlab"), job.parameters, job.hide_code, digests], sort_keys=True).encode()
-    ).encode()
+    facts = [version("nnlab"), job.parameters, job.hide_code, digests]
+    return digest(json.dumps(facts, sort_keys=True).encode()).encode()
 
 
-def is_done(job: Job) -> bool:
-    stamp = job.folder / STAMP
-    return stamp.is_file() and stamp.read_bytes() == fingerprint(job)
+def _fingerprints(job: Job) -> list[bytes]:
+    """A folder may hold the reports of several labs."""
+    stamp = job.folder / index.JOB_STAMP
+    return stamp.read_bytes().split() if stamp.is_file() else []
 
 
-def mark_done(job: Job) -> None:
-    publish({job.folder / STAMP: fingerprint(job)})
+def _is_done(job: Job) -> bool:
+    return _fingerprint(job) in _fingerprints(job)
 
 
-def headline_results(results: Mapping[str, Any]) -> dict[str, Any]:
-    """Flatten what a teacher would check into columns."""
-    flat = {
-        key: results[key]
-        for key in ("train_accuracy", "test_accuracy", "test_error", "chosen_hidden")
-        if key in results
-    }
-    for position, run in enumerate(results.get("perceptrons", []), 1):
-        flat[f"perceptron_{position}_test_error"] = run["test_error"]
-    if "logistic" in results:
-        flat |= {f"logistic_{key}": results["logistic"][key] for key in ("test_error", "diverged")}
-    for fit in results.get("fits", []):
-        flat |= {f"{key}_{fit['hidden']}": fit[key] for key in ("half_sse", "steps")}
-    for verdict in results.get("verdicts", [])[:1]:
-        flat["verdict"] = f"{verdict['model']} against {verdict['against']}: {verdict['outcome']}"
-        flat |= {key: verdict[key] for key in ("difference", "low", "high")}
-    return flat | {key: results[key] for key in ("recommended", "finding") if key in results}
-
-
-def write_summary(rows: Sequence[Row], errors: Mapping[str, Exception], folder: Path) -> None:
-    """Write the index and the answer sheet. A failed job shows no results, even if older ones exist."""
-    records, entries = [], []
-    for row in rows:
-        record: dict[str, Any] = {"name": row.name, "status": "failed" if row.name in errors else "ok"}
-        if row.job is None or row.name in errors:
-            records.append((record | row.typed, {"message": errors[row.name]}))
-            entries.append(index.Entry(row.name, f"Failed: {errors[row.name]}".replace(str(folder), folder.name)))
-        else:
-            results = json.loads(row.job.output(".json").read_bytes())
-            records.append((record | results.get("parameters", {}), headline_results(results)))
-            entries.append(index.entry(row.job.output(".html"), folder, row.name))
-    header = list(dict.fromkeys(key for parts in zip(*records, strict=True) for part in parts for key in part))
-    cells = [[_cell((settings | answers).get(key)) for key in header] for settings, answers in records]
-    summary = csv_bytes(csv_text([header, *cells]))
-    with folder_lock(folder):
-        outputs.guard([folder / "summary.csv"], ())
-        publish(
-            {
-                folder / "summary.csv": summary,
-                folder / outputs.SUMMARY_STAMP: digest(summary).encode(),
-                folder / "index.html": index.index_page(entries),
-            }
-        )
-
-
-def _cell(value: Any) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+def _mark_done(job: Job) -> None:
+    publish({job.folder / index.JOB_STAMP: b"\n".join([*_fingerprints(job), _fingerprint(job)])})

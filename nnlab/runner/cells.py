@@ -11,22 +11,29 @@ from nnlab.errors import InputError
 
 
 def read(path: Path) -> Any:
-    """Return a notebook without the traces of any earlier run."""
-    import nbformat
+    """Return a notebook's cells in a new notebook, free of earlier runs and of other editors' slips in the format."""
+    from nbformat import from_dict, v4, validate
 
+    makers: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
     try:
-        notebook = nbformat.read(path, as_version=4)
+        stored = from_dict(json.loads(path.read_bytes()))
+        notebook = v4.new_notebook(metadata=_untraced(stored.metadata))
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        for holder in notebook, *notebook.cells:
-            for key in "papermill", "widgets", "execution":
-                holder.metadata.pop(key, None)
-        for cell in notebook.cells:
-            if cell.cell_type == "code":
-                cell.outputs, cell.execution_count = [], None
-        nbformat.validate(notebook, relax_add_props=True)
-    except Exception:  # nbformat has many ways to fail on a damaged file.
+        for position, old in enumerate(stored.cells):
+            cell = makers[old.cell_type]("".join(old.source), id=f"cell-{position}", metadata=_untraced(old.metadata))
+            if old.get("attachments") and old.cell_type != "code":
+                cell.attachments = old.attachments
+            notebook.cells.append(cell)
+        validate(notebook)
+    except Exception:  # There are many ways for a file to be damaged.
         raise InputError(f"{path.name} is damaged, or not a Jupyter notebook.") from None
-    return notebook
+    return v4.to_notebook(notebook)
+
+
+def _untraced(metadata: Any) -> Any:
+    for key in "papermill", "widgets", "execution":
+        metadata.pop(key, None)
+    return metadata
 
 
 def tagged(notebook: Any, *tags: str) -> list[Any]:

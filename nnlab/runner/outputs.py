@@ -1,7 +1,7 @@
 """A report's files: what they hold, and which existing files they may replace."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,6 @@ from nnlab.runner.jobs import Job
 # The page comes last, so that a new page never stands beside old results.
 SUFFIXES = (".model.json", ".json", ".ipynb", ".html")
 PAGE_MARK = b'<meta name="generator" content="nnlab">'
-# Holds the checksum of the summary beside it, so that marks which a teacher adds there are not lost.
-SUMMARY_STAMP = ".nnlab-summary"
 
 
 def each_output(notebook: Mapping[str, Any]) -> Iterator[Any]:
@@ -55,14 +53,19 @@ def contents(job: Job, notebook: Any, page: str) -> dict[Path, bytes | None]:
     return {job.output(suffix): files[suffix] for suffix in SUFFIXES}
 
 
+def stamp(sheet: Path) -> Path:
+    """The file that holds a sheet's checksum, so that what a teacher adds to the sheet is not lost."""
+    return sheet.with_name(f".nnlab-{sheet.stem}")
+
+
 def is_ours(path: Path) -> bool:
-    """Whether nnlab wrote this file, and, if it is a notebook or a summary, nobody has edited it since."""
+    """Whether nnlab wrote this file, and, if it is a notebook or a sheet, nobody has edited it since."""
     try:
         content = path.read_bytes()
         if path.suffix == ".html":
             return PAGE_MARK in content[:500]
         if path.suffix == ".csv":
-            return path.with_name(SUMMARY_STAMP).read_text() == digest(content)
+            return digest(content) in stamp(path).read_text()
         document = json.loads(content)
         if path.suffix == ".ipynb":
             return bool(document["metadata"]["nnlab"]["sources"] == sources_digest(document))
@@ -71,7 +74,7 @@ def is_ours(path: Path) -> bool:
         return False
 
 
-def guard(paths: list[Path], inputs: tuple[Path, ...]) -> None:
+def guard(paths: list[Path], inputs: Sequence[Path]) -> None:
     """Refuse to replace an input, or anything of the user's own."""
     refuse_overwriting(paths, inputs)
     for path in paths:

@@ -106,6 +106,7 @@ def run_jobs(
     workers: int | None = None,
     tell: Callable[[str], None] = lambda progress: None,
     work: Callable[[Run], None] = report,
+    labs: bool = False,
 ) -> Generator[Run, None, None]:
     """Yield each job's run as it ends, and `tell` how far long ones are. Closing the iterator kills the kernels."""
     if not jobs:
@@ -113,7 +114,7 @@ def run_jobs(
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # One more than the cores, so that a kernel starts while the others compute.
     workers = min(workers or min(cores + 1, 8), len(jobs))
-    launcher = Launcher(LAB_MODULES if any(job.notebook.lab for job in jobs) else (), max(cores // workers, 1))
+    launcher = Launcher(LAB_MODULES if labs or any(job.notebook.lab for job in jobs) else (), max(cores // workers, 1))
     runs = [Run(job, launcher) for job in jobs]
     began = told = time.monotonic()
     with ThreadPoolExecutor(workers) as executor:

@@ -1,5 +1,7 @@
 """The command line against stock papermill and nbconvert, and the budgets."""
 
+import csv
+import importlib.util
 import json
 import os
 import subprocess
@@ -9,15 +11,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nbformat
+
 import nnlab
 from benchmarks.timing import Contest, timed
 from nnlab import catalogue
+from nnlab.runner import cells
 
 JOBS = 30
 
 
-def call(module, *arguments, env=None, status=0):
-    done = subprocess.run([sys.executable, "-m", module, *map(str, arguments)], capture_output=True, env=env)
+def call(module, *arguments, env=None, status=0, cwd=None):
+    done = subprocess.run([sys.executable, "-m", module, *map(str, arguments)], capture_output=True, env=env, cwd=cwd)
     if done.returncode != status:
         raise RuntimeError(done.stderr.decode())
 
@@ -67,25 +72,75 @@ def batch():
                 start = time.perf_counter()
                 work(folder)
                 total = time.perf_counter() - start
-                cells = [c for path in Path(folder).rglob("*.ipynb") for c in json.loads(path.read_bytes())["cells"]]
-                return total - sum(cell["metadata"]["papermill"]["duration"] for cell in cells) / 2, total
+                ran = [c for path in Path(folder).rglob("*.ipynb") for c in json.loads(path.read_bytes())["cells"]]
+                return total - sum(cell["metadata"]["papermill"]["duration"] for cell in ran) / 2, total
 
         return run
 
     def ours(folder):
         jobs = Path(folder, "jobs.csv")
-        jobs.write_text("name,split_seed\n" + "".join(f"job{seed},{seed}\n" for seed in range(JOBS)))
+        jobs.write_text("name,seed\n" + "".join(f"job{seed},{seed}\n" for seed in range(JOBS)))
         call("nnlab", "batch", "spam", jobs, "--out", folder, "--jobs", 2)
 
     def loop(folder, lean):
         with ThreadPoolExecutor(2) as executor:
-            list(executor.map(lambda n: stock(folder, lean, "spam", n, "-p", "split_seed", n), range(JOBS)))
+            list(executor.map(lambda n: stock(folder, lean, "spam", n, "-p", "seed", n), range(JOBS)))
 
     return Contest(
         f"`nnlab batch`, {JOBS} spam jobs, outside the cells (total seconds)",
         measure(ours),
         stock_peers(lambda lean: measure(lambda folder: loop(folder, lean))),
     )
+
+
+def submit(folder, place):
+    """Write the solved spam lab for each student, with their seed and with nbgrader's own marks on its cells."""
+    notebook = cells.read(catalogue.lab_notebook("spam"))
+    for cell in cells.tagged(notebook, "parameters", "exercise", "check"):
+        is_test = "check" in cell.metadata.tags
+        role = {"grade": True, "points": 1} if is_test else {"grade": False}
+        cell.metadata.nbgrader = role | {"solution": not is_test, "locked": is_test, "task": False}
+        cell.metadata.nbgrader |= {"grade_id": cell.id, "schema_version": 3}
+    for seed in range(JOBS):
+        cells.set_values(notebook, {"seed": seed})
+        path = Path(folder, place.format(seed), "spam.ipynb")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, path)
+    return len(cells.tagged(notebook, "check"))
+
+
+def mark():
+    """Only the marking is timed. nbgrader takes one notebook at a time, and its pages are a further command."""
+
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            total = submit(folder, "in/{}")
+            result = timed(lambda: call("nnlab", "mark", Path(folder, "in"), "--out", Path(folder, "out")))()
+            rows = list(csv.DictReader(Path(folder, "out/marks.csv").read_text("utf-8-sig").splitlines()))
+            assert [(row["status"], row["passed"]) for row in rows] == [("ok", str(total))] * JOBS
+            return result
+
+    def autograde():
+        with tempfile.TemporaryDirectory() as folder:
+            submit(folder, "source/lab")
+            call("nbgrader", "generate_assignment", "lab", "--ClearSolutions.enabled=False", cwd=folder)
+            for seed in range(JOBS):
+                notebook = nbformat.read(Path(folder, "release/lab/spam.ipynb"), 4)
+                cells.set_values(notebook, {"seed": seed})
+                Path(folder, f"submitted/s{seed}/lab").mkdir(parents=True)
+                nbformat.write(notebook, Path(folder, f"submitted/s{seed}/lab/spam.ipynb"))
+            result = timed(lambda: call("nbgrader", "autograde", "lab", cwd=folder))()
+            graded = [path.read_text("utf-8") for path in Path(folder).glob("autograded/*/lab/spam.ipynb")]
+            assert [catalogue.RESULTS_MIME in text for text in graded] == [True] * JOBS
+            return result
+
+    def loop(folder):
+        for seed in range(JOBS):
+            stock(folder, False, "spam", seed, "-p", "seed", seed)
+
+    has_nbgrader = importlib.util.find_spec("nbgrader")
+    peer = {"nbgrader autograde": (autograde, 3)} if has_nbgrader else {"papermill, nbconvert": (in_folder(loop), 3)}
+    return Contest(f"`nnlab mark`, {JOBS} spam submissions", ours, peer, repeats=1)
 
 
 def usage():

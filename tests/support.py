@@ -24,6 +24,7 @@ STEMS = {"sex": "sex_classification", "spam": "spam_classification", "mortality"
 QUICK = {
     "sex": ["-p", "epochs", "200", "-p", "repeats", "4"],
     "spam": ["-p", "repeats", "4"],
+    "table": [],
     "mortality": ["-p", "hidden", "1,2", "-p", "stepmax", "500", "-p", "restarts", "4", "-p", "folds", "4"],
 }
 HOSTILE = ["Größe", "US$ 5% or $", "_x", "a|b", "<img src=x onerror=alert(1)>", "$a_b$ *c* `d` [e](f) \\g &amp;"]
@@ -81,7 +82,7 @@ def run_lab(lab, table, folder, *arguments, quick=True):
 
 def problem_of(table, folder, **choices):
     table.to_csv(folder / "table.csv", index=False)
-    return prepare(load_table(folder / "table.csv"), **{"classify": None} | choices)
+    return prepare(load_table(folder / "table.csv"), **choices)
 
 
 def bundled(name):

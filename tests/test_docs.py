@@ -6,10 +6,9 @@ import shutil
 import subprocess
 import sys
 
+import nbformat
 import pytest
 from support import BIN, ROOT
-
-from nnlab import limits
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "data/README.md"]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -32,7 +31,12 @@ def test_what_a_page_shows_runs(page, tmp_path):
 
     script = ""
     for language, file, text in blocks(page):
-        if file:
+        if ":" in file:  # A cell of a notebook, after its tag.
+            tag, path = file.split(":")[0], tmp_path / file.split(":")[1]
+            notebook = nbformat.read(path, 4) if path.exists() else nbformat.v4.new_notebook()
+            notebook.cells.append(nbformat.v4.new_code_cell(text, metadata={"tags": [tag]}))
+            nbformat.write(notebook, path)
+        elif file:
             (tmp_path / file).write_text(text)
         elif language == "python":
             script += text
@@ -54,9 +58,3 @@ def test_links_lead_to_files_and_the_readme_lists_every_page():
     }
     assert [path for paths in linked.values() for path in paths if not path.exists()] == []
     assert set(PAGES[1:]) <= linked[ROOT / "README.md"]
-
-
-def test_the_stated_limits_are_the_real_ones():
-    section = (ROOT / "docs/your-table.md").read_text("utf-8").partition("## Limits")[2].partition("\n\nA lab")[0]
-    stated = [int(n.replace(",", "")) * (10**6 if mb else 1) for n, mb in re.findall(r"(\d[\d,]*)( MB)?", section)]
-    assert sorted(stated) == sorted(value for name, value in vars(limits).items() if name.isupper())

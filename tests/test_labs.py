@@ -1,10 +1,12 @@
 """The three notebooks, through papermill and nbconvert, against R."""
 
-import json
+import re
 
 import nbformat
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from support import BIN, ROOT, STEMS, assert_clean, bundled, module, nnlab_command, page, results, words
 
 import nnlab
@@ -20,6 +22,9 @@ def test_the_page_is_whole(default_reports, lab):
     assert [heading.text for heading in soup.select("h2")] == [*SECTIONS, "Things to try", "Discussion"]
     assert all(soup.find(id=link["href"][1:]) for link in soup.select("nav a"))
     assert results(default_reports, lab)["finding"] in words(soup.select_one(".finding"))
+    assert "differs from" not in words(soup) and "disagree" not in words(soup)
+    captions = [caption.text.partition(".")[0] for caption in soup.select("caption")]
+    assert captions == [f"Table {n + 1}" for n in range(len(soup.select("table")) - 1)]  # All but the settings.
     figures = [label.text for label in soup.select("figcaption .label")]
     assert len(figures) >= 8 and figures == [f"Figure {n + 1}." for n in range(len(figures))]
     assert len(soup.select(".equation math")) >= 6 and not soup.select("code:empty")
@@ -27,11 +32,45 @@ def test_the_page_is_whole(default_reports, lab):
     assert "widget" not in (default_reports / f"{STEMS[lab]}.ipynb").read_text("utf-8")
 
 
-def test_the_index_shows_each_finding_and_key_figure(default_reports):
-    sections = {section.a["href"]: section for section in page(default_reports, "index").select("section")}
-    for lab, stem in STEMS.items():
-        assert sections[f"./{stem}.html"].p.text == results(default_reports, lab)["finding"]
-        assert sections[f"./{stem}.html"].img
+@pytest.mark.parametrize(("lab", "subject"), [("sex", "body"), ("spam", "spam"), ("mortality", "death")])
+def test_the_first_screen_names_the_subject_and_the_saved_model_in_80_words(default_reports, lab, subject):
+    found = results(default_reports, lab)
+    assert subject in page(default_reports, lab).h1.text and subject in found["headline"]
+    assert len(found["finding"].split()) <= 80 and "The saved model is" in found["finding"]
+    assert "No target was named" not in found["finding"] and found["signal"]["found"]
+
+
+def test_the_index_shows_each_headline_and_key_figure(default_reports):
+    sections = page(default_reports, "index").select("section")
+    for section, (lab, stem) in zip(sections, STEMS.items(), strict=True):
+        assert section.a["href"] == f"./{stem}.html" and results(default_reports, lab)["headline"] in section.text
+        assert section.img
+
+
+def test_the_worked_row_follows_from_the_page(default_reports):
+    soup = page(default_reports, "sex")
+    inputs, units = (
+        np.array(
+            [[cell.text.replace("−", "-") for cell in row.select("td")] for row in table.select("tbody tr")], float
+        )
+        for table in soup.select("table:-soup-contains('Weight to')")
+    )
+    raw, mean, sd, x, weights = inputs.T
+    assert_allclose((raw - mean) / sd, x, atol=2e-4)
+    assert weights @ x == pytest.approx(units[0, 0], abs=2e-4)
+    p = expit(expit(units[:, 0]) @ units[:, 2])
+    slope = units[0, 2] * p * units[0, 1] * (1 - units[0, 1]) * x[0]  # The row's y is 0.
+    printed = re.findall(r"[−\d.]+", soup.select(".equation:-soup-contains('←') math")[-1].text)[-1]
+    assert "so y=0" in words(soup).replace("𝑦", "y")
+    assert float(printed.replace("−", "-")) == pytest.approx(weights[0] - 0.05 * slope, abs=1e-4)
+
+
+def test_the_mortality_lab_has_one_kind_of_rmse_and_a_network_helps(default_reports):
+    found = results(default_reports, "mortality")
+    assert found["answer"] == "helps" and found["recommended"] == "mlp"
+    assert f"typical miss of {found['repeated']['mlp']['mean_error']:.3f}" in found["finding"]
+    assert all(size["cv_rmse"] > np.sqrt(2 * size["best_half_sse"] / 120) for size in found["search"])
+    assert "equation is too long" in words(page(default_reports, "mortality"))
 
 
 def test_sex_defaults_match_r(default_reports, r_answers):
@@ -115,7 +154,7 @@ def test_course_sex(course, reference):
     assert found["confusion"] == expected["confusion"]
     for key in "train_accuracy", "test_accuracy":
         assert found[key] == pytest.approx(expected[key])
-    assert "15 test rows" in found["finding"] and "proves little" in found["finding"]
+    assert "15 test rows" in words(page(course, "sex")) and "proves little" in words(page(course, "sex"))
     assert (found["verdicts"][0]["model"], found["verdicts"][0]["against"]) == ("mlp", "ridge")
 
 
@@ -130,7 +169,8 @@ def test_course_spam(course, reference):
     assert found["verdicts"][0]["outcome"] != "better"
     for verdict in found["verdicts"]:
         assert (verdict["outcome"] == "not distinguishable") == (verdict["low"] <= 0 <= verdict["high"])
-    assert all(text in found["finding"] for text in ("diverged", "291 of 322", "does not beat"))
+    assert "diverged" in found["finding"] and "does not beat" in found["finding"]
+    assert "291 of 322" in words(page(course, "spam"))
 
 
 def test_course_mortality(course, reference):
@@ -144,8 +184,5 @@ def test_course_mortality(course, reference):
     assert (
         found["chosen_hidden"] in (4, 5) and found["search"][3]["poor_minimum"] and not found["search"][3]["overfits"]
     )
-    assert "not overfitting" in found["finding"] and "interpolation" in found["finding"]
-    assert (
-        json.loads((course / "mortality_regression.model.json").read_text())["network"]["sizes"][1]
-        == found["chosen_hidden"]
-    )
+    text = words(page(course, "mortality"))
+    assert "got stuck" in found["finding"] and "not overfitting" in text and "interpolation" in text

@@ -1,6 +1,7 @@
 """Whole reports on tables that are unlike the bundled ones."""
 
 import base64
+import re
 import shlex
 
 import numpy as np
@@ -24,7 +25,7 @@ def figure_text(soup):
     return " ".join(text.text for svg in drawings for text in BeautifulSoup(svg, "html.parser").select("text"))
 
 
-@pytest.mark.parametrize("lab", ["sex", "spam", "mortality"])
+@pytest.mark.parametrize("lab", ["sex", "spam", "mortality", "table"])
 def test_names_labels_and_titles_stay_text(lab, rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(60, 6)), columns=HOSTILE)
     score = table.sum(axis=1) + rng.normal(size=60)
@@ -41,13 +42,14 @@ def test_names_labels_and_titles_stay_text(lab, rng, tmp_path):
     assert index.h2.text == title and not index.select("script, b, [onerror]")
 
 
-def test_a_rare_class_is_positive_and_judged_by_auc(rng, tmp_path):
+def test_a_rare_class_is_positive_and_judged_by_its_ranking(rng, tmp_path):
     fraud = np.arange(1000) < 30
     table = pd.DataFrame({"a": rng.normal(size=1000) + 1.5 * fraud, "b": rng.normal(size=1000)})
     table["status"] = np.where(fraud, "fraud", "ok")
     found, soup = run_lab("spam", table, tmp_path, quick=False)
-    verdict = next(v for v in found["verdicts"] if (v["model"], v["against"]) == ("ridge", "majority"))
-    assert found["classes"] == ["ok", "fraud"] and (verdict["metric"], verdict["outcome"]) == ("auc", "better")
+    verdicts = {v["model"]: (v["metric"], v["outcome"]) for v in found["verdicts"] if v["against"] == "majority"}
+    assert found["classes"] == ["ok", "fraud"] and "fraud is ranked above one of ok" in found["finding"]
+    assert verdicts["ridge"] == ("log_loss", "better") and verdicts["perceptron"][0] == "auc"
     assert "Precision" in words(soup) and "Recall" in words(soup)
     model = nnlab.load_model(tmp_path / "spam_classification.model.json")
     assert model.predict(pd.DataFrame({"a": [9, -9], "b": 0})).tolist() == ["fraud", "ok"]
@@ -85,7 +87,7 @@ def test_unfinished_fits_keep_their_weights_and_say_what_to_change(tmp_path):
         (10, False, 7),
     ]
     assert words(soup).count("not converged: its largest partial derivative is") == 2
-    assert "Raise stepmax or threshold" in words(soup) and "poor local" not in found["finding"]
+    assert "Raise stepmax or threshold" in words(soup) and "stuck" not in found["finding"]
 
 
 def test_the_targets_unit_changes_no_finding(tmp_path):
@@ -103,16 +105,18 @@ def test_the_targets_unit_changes_no_finding(tmp_path):
 
 def test_overfitting_is_called_so(rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(80, 4))).add_prefix("x")
-    table["y"] = 3 * table.x0 + rng.normal(size=80)
-    found, _ = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1", quick=False)
-    assert found["chosen_hidden"] == 1 and "With 8 nodes the network overfits" in found["finding"]
-    assert found["finding"].startswith("A network adds nothing") and found["recommended"] == "ridge"
+    table["y"] = table.x0 + rng.normal(size=80)
+    found, soup = run_lab("mortality", table, tmp_path, "-p", "hidden", "8,1", quick=False)
+    assert found["chosen_hidden"] == 1 and "networks with 8 nodes overfit" in words(soup)
+    assert "The equations are cut after 7" in words(soup)
+    assert "helps" not in found["answer"] and found["signal"]["found"] and found["recommended"] == "ridge"
 
 
 def test_what_is_scaled_down_is_said(rng, tmp_path):
-    table = pd.DataFrame({"x": rng.normal(size=6000)})
-    found, soup = run_lab("mortality", table.assign(y=table.x**2 + rng.normal(size=6000)), tmp_path)
-    assert found["n_rows"] == 6000 and "a random sample of 3,000 of its 6,000 rows" in words(soup)
+    table = pd.DataFrame({"x": rng.normal(size=12_000)})
+    found, soup = run_lab("mortality", table.assign(y=table.x**2 + rng.normal(size=12_000)), tmp_path)
+    assert found["n_rows"] == 12_000 and re.search(r"the checks use [\d,]+ of its 12,000 rows", words(soup))
+    assert re.search(r"own fits use [\d,]+ of the 12,000 rows", words(soup))
 
 
 def test_the_printed_command_makes_the_same_report(tmp_path):
@@ -139,10 +143,12 @@ def test_an_exact_line_needs_no_network_and_keeps_its_unit(tmp_path):
     celsius = np.arange(0, 24, 2)
     table = pd.DataFrame({"inside": [f"{value} °C" for value in celsius], "fahrenheit": 32 + 1.8 * celsius})
     found, soup = run_lab("mortality", table, tmp_path, quick=False)
-    assert found["finding"].startswith("A network adds nothing") and "poor local" not in found["finding"]
-    assert "does rely on inside" in words(soup)
+    assert "helps" not in found["answer"] and "stuck" not in found["finding"]
+    assert "is shuffled: the mean" not in words(soup)  # The importance of a sole feature says nothing.
     model, new = tmp_path / "mortality_regression.model.json", tmp_path / "new.csv"
     new.write_text("inside\n100\n")
-    assert float(nnlab_command("predict", model, new).stdout.rpartition(",")[2]) == pytest.approx(212, abs=1e-3)
+    assert float(nnlab_command("predict", model, new).stdout.splitlines()[1].split(",")[1]) == pytest.approx(
+        212, abs=1e-3
+    )
     new.write_text("inside\n100 °F\n", "utf-8")
     assert "is in °F, but the model learnt it in °C" in nnlab_command("predict", model, new, status=2).stderr

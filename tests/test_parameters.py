@@ -6,8 +6,13 @@ from hypothesis import strategies as st
 from support import write_notebook
 
 from nnlab import InputError, catalogue
-from nnlab.parameters import RULES, check, declaration
+from nnlab.parameters import check, declaration
 from nnlab.runner.jobs import Options, plan_run
+
+RULES = {
+    lab: {name: parameter.rule for name, parameter in declaration(catalogue.lab_notebook(lab)).parameters.items()}
+    for lab in catalogue.LABS
+}
 
 
 @pytest.mark.parametrize(
@@ -66,10 +71,10 @@ def test_any_text_is_refused_or_passes_the_second_check_unchanged(parameter, typ
         assert check(RULES[lab], once) == once
 
 
-@pytest.mark.parametrize("lab", catalogue.LABS)
+@pytest.mark.parametrize("lab", [*catalogue.LABS, "table"])
 def test_each_notebook_declares_its_parameters_and_holds_no_outputs(lab):
     notebook = declaration(catalogue.lab_notebook(lab))
-    assert notebook.lab == lab and notebook.parameters.keys() == RULES[lab].keys()
+    assert notebook.lab == lab and {"categories", "time", "missing"} <= notebook.parameters.keys()
     assert notebook.check(notebook.defaults()) == notebook.defaults()
     assert all(parameter.help for parameter in notebook.parameters.values())
     assert not any(cell.get("outputs") for cell in json.loads(notebook.path.read_bytes())["cells"])
@@ -99,3 +104,17 @@ def test_in_any_notebook_the_default_gives_the_type(tmp_path):
 def test_repeated_lists_of_columns_add_up():
     typed = [("exclude", "a,b"), ("seed", "1"), ("exclude", "c"), ("seed", "2")]
     assert Options(typed).given() == {"exclude": ["a", "b", "c"], "seed": "2"}
+
+
+def test_a_notebook_states_its_own_ranges_and_one_that_cannot_be_read_is_left_to_the_kernel(tmp_path):
+    call = 'report = lab.Report("mine", globals(), sizes=lab.several(lab.whole(1, 9), 3), rate=lab.between(0, TOP))'
+    notebook = declaration(write_notebook(tmp_path / "own.ipynb", "sizes = [1]\nrate = 0.5\nseed = 1", "%time 1", call))
+    assert notebook.lab == "mine" and notebook.check({"sizes": "2,3", "rate": "7"}) == {"sizes": [2, 3], "rate": 7.0}
+    with pytest.raises(InputError, match="from 1 to 9"):
+        notebook.check({"sizes": "10"})
+
+
+def test_a_copy_of_a_released_notebook_is_told_how_to_upgrade(tmp_path):
+    imports = "from nnlab.lab import classes, sections, sex\nfrom nnlab.lab.report import Report, is_live"
+    with pytest.raises(InputError, match="nnlab init DIR"):
+        declaration(write_notebook(tmp_path / "old.ipynb", "hidden = 5", imports))

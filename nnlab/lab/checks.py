@@ -55,6 +55,8 @@ def _fault(found: Any, expected: Any, what: str) -> str | None:
             return f"{what} should have {len(expected)} parts"
         faults = (_fault(*pair, f"part {n} of {what}") for n, pair in enumerate(zip(found, expected, strict=True), 1))
         return next(filter(None, faults), None)
+    if callable(expected):  # An argument that is a function.
+        return None
     found, expected = np.asarray(found, float), np.asarray(expected, float)
     if found.shape != expected.shape and not (found.size == 1 and expected.ndim == 0):
         hint = ": is a sum or a mean missing?" if found.size > expected.size else ""

@@ -85,9 +85,7 @@ class OneSplit:
         }
         (low, high), rows = tested[0].interval, count(len(self.y_test), "test row")
         if low <= 1 - baseline.error <= high:
-            remark = (
-                f"Always answering {name(self._classes[commoner])} falls there too, so this one test proves little."
-            )
+            remark = f"Always {name(self._classes[commoner])} falls there too, so this one test proves little."
         else:
             remark = "With so few rows, this one test proves little." if high - low > 0.2 else ""
         return Blocks(

@@ -34,6 +34,9 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
     model = load_model(model_path)
     assert isinstance(model, Classifier | Regressor)
     columns, notes = find_table(read_grid(table_path))
+    notes.insert(0, f"The predictions of {model.target_name_!r} come from {model.description}.")
+    if model.is_constant:
+        notes.insert(1, "Warning: this model ignores the features, so every row gets the same answer.")
     body, names = columns.body, [columns.names[at] for at in columns.used]
 
     def note(marked: Any, what: str) -> None:
@@ -46,21 +49,27 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
         name, position = feature.name, columns.used[at if unnamed else find(feature.name, names)]
         if feature.levels is None:
             values = _numbers(columns, position, feature)
-            outside = (values < feature.low) | (values > feature.high)
-            note(outside, f"{name!r} is outside the training range, {feature.low:g} to {feature.high:g}")
-            features[name] = values
+            seen = f"the training range, {feature.low:g} to {feature.high:g}"
+            odd = feature.implausible(values.to_numpy()) & model.encoder_.screens
+            note(odd, f"{name!r} is so far from {seen}, that it counts as missing")
+            note(((values < feature.low) | (values > feature.high)) & ~odd, f"{name!r} is outside {seen}")
+            gaps = values.isna() | odd
         else:
             values = _labels(columns, position, feature)
-            unseen = feature.codes(values) == -2
-            note(unseen, f"no prediction, as training never saw {quoted(values[unseen].unique())} in {name!r}")
-            features[name], unanswered = values.mask(unseen), unanswered | unseen
-        note(values.isna(), f"no prediction, as {name!r} is missing")
+            odd, gaps = feature.codes(values) == -2, feature.codes(values) == -1
+            note(odd, f"no prediction, as training never saw {quoted(values[odd].unique())} in {name!r}")
+            unanswered |= odd
+        features[name] = values.mask(odd)
+        filled = f"{name!r} is missing, and was filled in from the other features"
+        note(gaps, filled if model.fills_gaps else f"no prediction, as {name!r} is missing")
 
     # The cells go out as they came in, so the new numbers follow the file's own conventions.
     mark = columns.mark if body.separator != "," else "."
     semicolons = mark == "," or (body.separator == ";" and len(names) > 1)
     answers = _answers(model, pd.DataFrame(features), notes)
-    added = ([_written(value, mark) for value in np.where(unanswered, np.array(None), values)] for values in answers.values())
+    added = (
+        [_written(value, mark) for value in np.where(unanswered, np.array(None), values)] for values in answers.values()
+    )
     padded = (body.row(at) + [""] * len(columns.header) for at in range(len(body.lines)))
     rows = ([*(row[at] for at in columns.used), *new] for row, *new in zip(padded, *added, strict=True))
     header = [*(columns.header[at] for at in columns.used), *(_unused(heading, names) for heading in answers)]
@@ -81,16 +90,18 @@ def _numbers(columns: Columns, position: int, feature: Feature) -> Any:
     if position in columns.text and pd.api.types.is_bool_dtype(booleans := labels(columns.text[position])):
         return booleans.astype(float)
     values, unit = columns.numbers(position)
-    # A bare number is taken to be in the model's unit, but 60 for 60% is a hundred times too much.
-    if feature.unit not in ("", unit) and (unit or (feature.unit == "%" and np.nan_to_num(values).any())):
-        found = f"is in {unit}" if unit else "has no % signs"
-        raise InputError(f"{columns.body.name}: {feature.name!r} {found}, but the model learnt it in {feature.unit}.")
+    # A bare number is taken to be in the other's unit, but 60 for 60% is a hundred times too much.
+    lacks_signs = feature.unit == "%" and not unit and np.nan_to_num(values).any()
+    gained_signs = unit == "%" and not feature.unit and np.nanmax(values) < feature.low and feature.high > 1
+    if lacks_signs or gained_signs or (unit and feature.unit and unit != feature.unit):
+        found, learnt = unit or "bare numbers", feature.unit or "bare numbers"
+        raise InputError(f"{columns.body.name}: {feature.name!r} is in {found}, but the model learnt it in {learnt}.")
     return pd.Series(values)
 
 
 def _labels(columns: Columns, position: int, feature: Feature) -> Any:
     """Labels that training read as numbers may be typed as 01 or 1,5."""
-    values = labels((columns.text if position in columns.text else columns.cells([position]))[position]).astype(object)
+    values = labels(columns.text.get(position) or columns.parse([position])[position].tolist()).astype(object)
     if (unseen := feature.codes(values) == -2).any():
         numbers = pd.Series(columns.numbers(position, lenient=True)[0])
         values = values.mask(unseen & numbers.notna() & (feature.codes(numbers) >= 0), numbers)
@@ -99,7 +110,10 @@ def _labels(columns: Columns, position: int, feature: Feature) -> Any:
 
 def _answers(model: Classifier | Regressor, frame: Any, notes: list[str]) -> dict[str, Array]:
     if isinstance(model, Regressor):
-        return {"prediction": model.predict(frame)}
+        if (ends := model.predict_interval(frame)) is None:
+            return {"prediction": model.predict(frame)}
+        notes.append("Low and high are the ends of a 90% prediction interval.")
+        return {"prediction": model.predict(frame), "low": ends[:, 0], "high": ends[:, 1]}
     answers = {"prediction": np.array([None if x is None else as_text(x) for x in model.predict(frame).tolist()])}
     if isinstance(model, ProbabilityClassifier):
         chances, classes = model.predict_proba(frame), model.classes_.tolist()

@@ -24,7 +24,7 @@ from support import ROOT, bundled
 from nnlab import InputError, catalogue, limits, read_table
 from nnlab.tables.frame import load_table
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*were skipped")
+pytestmark = pytest.mark.filterwarnings("ignore:table")
 CASES = ROOT / "tests/cases"
 CLEAN = "Größe,count,kind\n1.5,10,a\n-2.25,2000,b\n3,30,a\n"
 EXPECTED = {"Größe": [1.5, -2.25, 3], "count": [10, 2000, 30], "kind": ["a", "b", "a"]}
@@ -282,7 +282,7 @@ def test_a_column_with_a_fault_keeps_its_cells_as_text(shared):
 
 
 def test_a_merged_label_fills_its_rows():
-    expected = pd.read_excel(CASES / "merged_labels.xlsx", engine="calamine").ffill()
+    expected = pd.read_excel(CASES / "merged_labels.xlsx", engine="openpyxl").ffill()
     assert read_table(CASES / "merged_labels.xlsx").to_dict("list") == expected.to_dict("list")
 
 
@@ -338,16 +338,18 @@ def test_a_surveys_further_header_rows_are_refused_until_they_are_gone(tmp_path)
         ("Shell,1,380 BP,2,240 Total,3,260", "Shell BP Total"),
         ("Total,9,750 Shell,2,380 BP,3,240 Eni,4,130", "Shell BP Eni"),
         ("Shell,0.2,380 BP,0.3,340 Eni,0.4,330 Total,0.29,1050", "Shell BP Eni"),
-        ("Shell,33.3,1 BP,33.3,1 Eni,33.3,1 Total,100.0,3", "Shell BP Eni"),
+        ("Shell,33.3,1.4 BP,33.3,1.4 Eni,33.3,1.4 Ampol,0.2,1.4 Total,100.0,5.5", "Shell BP Eni Ampol"),
     ],
 )
 def test_a_total_goes_only_if_its_arithmetic_holds(tmp_path, rows, kept):
     assert read(tmp_path, "\n".join(["company,a,b", *rows.split()])).company.tolist() == kept.split()
 
 
-def test_read_table_warns_of_the_lines_that_it_skips_and_of_no_others(tmp_path):
+def test_read_table_warns_of_the_lines_that_it_skips_and_of_a_wrong_total(tmp_path):
     with pytest.warns(UserWarning, match=r"table.csv: .* skipped: 1, 7, 9\.$"):
         read(tmp_path, "Title\n\n" + CLEAN + "Total,2040,\n\nSource: ours\n")
+    with pytest.warns(UserWarning, match="Line 4 is labelled as a total, but was kept"):
+        read(tmp_path, "who,x\nAnn,1\nBob,2\nTotal,70\n")
     with warnings.catch_warnings(action="error"):
         read(tmp_path, "\n" + CLEAN + ",,\n")
 

@@ -26,29 +26,26 @@ class Columns:
     def __init__(self, body: Grid, header: list[str], decimal: str | None) -> None:
         self.body, self.header, self.decimal = body, header, decimal
         self.names = [" ".join(name.split()) or f"Unnamed: {at}" for at, name in enumerate(header)]
-        sample = body[:: 1 + len(body.records) // 50].rows
+        sample = [body.row(at) for at in range(0, len(body.lines), 1 + len(body.lines) // 50)]
         samples = [{row[at] for row in sample if at < len(row)} - GAPS for at in range(len(header))]
         self.marks = proven_marks(set().union(*samples))
         self.mark = decimal or ("," if self.marks == {","} and not body.is_workbook else ".")
         likely = {at for at, cells in enumerate(samples) if all(map(PLAIN.fullmatch, cells))}
         is_settled = decimal or body.separator == "," or len(self.marks) == 1
         self.plain: dict[int, Any] = {}
-        frame = self._parse(range(len(header)), likely)
+        frame = self.parse(range(len(header)), likely)
         for at in likely:
             values = frame[at].to_numpy()
             if values.dtype.kind == "i" or (values.dtype.kind == "f" and is_settled and not np.isinf(values).any()):
                 self.plain[at] = values.astype(float, copy=False)
         self.text = {at: frame[at].tolist() for at in range(len(header)) if at not in likely}
-        self.text |= self.cells(likely - self.plain.keys())
+        self.text |= self.parse(odd).to_dict("list") if (odd := likely - self.plain.keys()) else {}
         empty = {at for at, values in self.plain.items() if np.isnan(values).all()}
         empty |= {at for at, cells in self.text.items() if not any(map(str.strip, cells))}
         self.used = [at for at, name in enumerate(header) if name.strip() or at not in empty]
 
-    def cells(self, positions: Collection[int]) -> dict[int, list[str]]:
-        """Read these columns as they were typed."""
-        return self._parse(positions, set()).to_dict("list") if positions else {}
-
-    def _parse(self, positions: Collection[int], numeric: set[int]) -> Any:
+    def parse(self, positions: Collection[int], numeric: Collection[int] = ()) -> Any:
+        """Read columns as they were typed, but those in `numeric` as numbers where they can be."""
         body, names = self.body, range(len(self.header))
         content = io.BytesIO("\n".join([body.separator.join(map(str, names)), *body.records]).encode())
         types = {at: object for at in positions if at not in numeric}

@@ -19,8 +19,6 @@ from nnlab.tables.cells import MISSING, is_blank, is_number
 from nnlab.tables.grid import read_grid
 from nnlab.tables.layout import find_table
 
-BOOLEANS = {"true": True, "false": False}
-
 
 @dataclass(frozen=True)
 class Table:
@@ -49,16 +47,13 @@ def load_table(path: Path, decimal: str | None = None, sheet: str | None = None)
     typed, faults, units = {}, {}, {}
     for at in columns.used:
         name = columns.names[at]
-        if at in columns.text and not _holds_numbers(columns.text[at]):
-            typed[name] = labels(columns.text[at])
-            continue
         try:
-            values, units[name] = columns.numbers(at)
+            is_text = at in columns.text and not _holds_numbers(columns.text[at])
+            typed[name], units[name] = (labels(columns.text[at]), "") if is_text else columns.numbers(at)
         except InputError as error:
             typed[name], faults[name] = labels(columns.text[at]), str(error)
-        else:
-            is_whole = values[0] % 1 == 0 and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
-            typed[name] = values.astype(np.int64) if is_whole else values
+        if isinstance(values := typed[name], np.ndarray) and np.all(values == np.rint(values)):
+            typed[name] = values.astype(np.int64) if np.abs(values).max() < 2**53 else values
     return Table(
         pd.DataFrame(typed), faults, notes, {name: unit for name, unit in units.items() if unit}, columns.body.lines
     )
@@ -84,7 +79,7 @@ def labels(cells: Sequence[str]) -> Any:
     tidy = {cell: " ".join(unicodedata.normalize("NFC", cell).split()) for cell in set(cells)}
     missing = MISSING if "+" in tidy.values() else MISSING | {"-", "--", "–", "—", "."}
     values: dict[str, Any] = {cell: text for cell, text in tidy.items() if text.lower() not in missing}
-    if values and all(text.lower() in BOOLEANS for text in values.values()):
-        values = {cell: BOOLEANS[text.lower()] for cell, text in values.items()}
+    if values and all(text.lower() in ("true", "false") for text in values.values()):
+        values = {cell: text.lower() == "true" for cell, text in values.items()}
         return pd.Series(list(map(values.get, cells)), dtype=bool if len(values) == len(tidy) else "boolean")
     return pd.Series(list(map(values.get, cells)))

@@ -43,9 +43,6 @@ class Grid:
     def where(self, at: int) -> str:
         return f"{self.name}, line {self.lines[at]}"
 
-    def __getitem__(self, rows: slice) -> "Grid":
-        return replace(self, records=self.records[rows], lines=self.lines[rows])
-
     def only(self, keep: Sequence[object]) -> "Grid":
         return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 

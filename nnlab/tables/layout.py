@@ -12,7 +12,7 @@ from nnlab.names import fold
 from nnlab.tables.cells import UNITS, is_blank, is_number, is_word
 from nnlab.tables.columns import Columns
 from nnlab.tables.grid import HEAD_ROWS, Grid, Row, listed
-from nnlab.tables.summaries import summary_rows
+from nnlab.tables.summaries import TOTAL, summary_rows
 
 UNIT = re.compile(
     rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE
@@ -25,7 +25,7 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
     name, records = grid.name, grid.records
     if not records:
         raise InputError(f"{name} is empty.")
-    head = grid[:HEAD_ROWS].rows
+    head = [grid.row(at) for at in range(min(len(records), HEAD_ROWS))]
     width = max(map(len, head))
     limits.check(width, limits.COLUMNS, f"columns in {name}", slack=20)
     head = [row + [""] * (width - len(row)) for row in head]
@@ -52,9 +52,12 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
     if summaries := summary_rows(columns, [at for at in numeric if at < len(columns.header)]):
         is_case[np.flatnonzero(is_case)[list(summaries)]] = False
         columns = Columns(grid.only(is_case.tolist()), columns.header, decimal)
-    skipped = [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]
-    note = f"Lines that hold a title, units, a summary or a note were skipped: {listed(skipped)}."
-    return columns, [*grid.notes, note] if skipped else list(grid.notes)
+    notes = list(grid.notes)
+    if skipped := [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]:
+        notes.append(f"Lines that hold a title, units, a summary or a note were skipped: {listed(skipped)}.")
+    if any(map(TOTAL.fullmatch, columns.body.row(-1))):
+        notes.append(f"Line {columns.body.lines[-1]} is labelled as a total, but was kept as a case.")
+    return columns, notes
 
 
 def _header_and_first_row(grid: Grid, head: list[Row], numeric: list[int]) -> tuple[int, int]:

@@ -40,7 +40,8 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
             known = [rule(values) for kind in kinds for rule in STATISTICS[kind] if len(values) > (kind != SUM)]
             decimals = re.search(r"[.,](\d+)\D*$", cell)
             rounding = 0.5 * 0.1 ** ((len(decimals[1]) if decimals else 0) + 2 * ("%" in cell))
-            return bool(np.isclose(known, column(at)[row], rtol=1e-9, atol=rounding).any())
+            slack = np.sqrt(len(values)) if enough is any else 1  # The rows of an evident total may be rounded too.
+            return bool(np.isclose(known, column(at)[row], rtol=1e-9, atol=rounding * slack).any())
 
         given = [(at, cell) for at, cell in enumerate(body.row(row)) if at in numeric and is_number(cell)]
         return bool(given) and enough(holds(at, cell) for at, cell in given)
@@ -57,10 +58,9 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
     labelled, found = set(), set()
     for cells in texts:
         # A "Total" that comes again and again is a category.
-        totals = {
-            cell for cell in filter(TOTAL.fullmatch, set(cells)) if "sub" in cell.lower() or cells.count(cell) == 1
-        }
-        labelled |= {row for row, cell in enumerate(cells if totals else []) if cell in totals}
+        labels = filter(TOTAL.fullmatch, set(cells))
+        if totals := {label for label in labels if "sub" in label.lower() or cells.count(label) == 1}:
+            labelled |= {row for row, cell in enumerate(cells) if cell in totals}
     cases = np.delete(rows, list(labelled))
     for before, row in pairwise([-1, *sorted(labelled)]):
         # Beside its sums, a total may give a rate or a mean.

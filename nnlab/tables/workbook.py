@@ -48,23 +48,20 @@ def read_records(raw: bytes, name: str, sheet: str | None) -> tuple[list[str], l
             for row in rows[first - top : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
     records = [""] * top
-    csv.writer(SimpleNamespace(write=records.append)).writerows(map(_text, row) for row in rows)
+    cells = ([f"{x.total_seconds():.15g} s" if isinstance(x, timedelta) else as_text(x) for x in row] for row in rows)
+    csv.writer(SimpleNamespace(write=records.append)).writerows(cells)
     notes = [f"The workbook has several tables; this is the sheet “{chosen.name}”."] if len(tables) > 1 else []
     return [record.removesuffix("\r\n") for record in records], notes
-
-
-def _text(value: object) -> str:
-    return f"{as_text(value.total_seconds())} s" if isinstance(value, timedelta) else as_text(value)
 
 
 def _inspect(raw: bytes, name: str) -> dict[int, str]:
     """Check the limits before anything is unpacked. Return each sheet's first formula without a value."""
     uncalculated = {}
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        members = archive.infolist()
-        limits.check(sum(member.file_size for member in members), limits.UNPACKED_BYTES, f"unpacked bytes in {name}")
-        for member in members:
-            if sheet := re.fullmatch(r"xl/worksheets/[^/]*?(\d{0,9})\.xml", member.filename):
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check(size, limits.UNPACKED_BYTES, f"unpacked bytes in {name}")
+        for member in archive.namelist():
+            if sheet := re.fullmatch(r"xl/worksheets/[^/]*?(\d{0,9})\.xml", member):
                 # The reader fills the whole rectangle that a sheet's cells span, so one far-off cell can be costly.
                 filled = re.findall(rb'<c r="([A-Z]{1,3})(\d+)"[^>/]*>', xml := archive.read(member))
                 letters = max({column for column, _ in filled}, key=lambda column: (len(column), column), default=b"")

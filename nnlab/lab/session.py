@@ -110,8 +110,9 @@ class Session:
         for name in written:
             self._ingredients.pop(name, None)
         self._ingredients |= dict.fromkeys(written, self._made_from(self._reads))
-        if "data" in written and not self._reads:  # The parameters cell, which may have gained one.
-            self.names = list(dict.fromkeys([*self.names, *parameters.assignments(self._cell)]))
+        if "data" in written:  # The parameters cell, which may have gained one.
+            plain = [name for name in parameters.assignments(self._cell) if isinstance(self.namespace.get(name), PLAIN)]
+            self.names = list(dict.fromkeys([*self.names, *plain]))
             try:
                 self.values()
             except InputError as error:

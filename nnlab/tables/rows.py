@@ -89,9 +89,10 @@ def _dates(texts: Any) -> Any:
 
 
 def neighbours_resemble(Y: Array, times: Array) -> bool:
-    """Whether the target at one moment goes with the target at the next, by a rank test at about 1%."""
+    """Whether the target at one moment goes with the target at the next, by a rank test."""
     means = pd.DataFrame(Y).groupby(times).mean().rank().to_numpy()
     means = means - means.mean(axis=0)
     # Of moments in random order, the correlation has mean -1/n and variance 1/n.
-    needed = max(2.33 / np.sqrt(len(means)) - 1 / len(means), 0.05)
+    # The level is 1%, but 10% for a short series, where a random walk would otherwise often pass for noise.
+    needed = max((2.33 if len(means) >= 30 else 1.28) / np.sqrt(len(means)) - 1 / len(means), 0.05)
     return bool(np.sum(means[1:] * means[:-1]) > needed * np.square(means).sum())

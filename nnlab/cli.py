@@ -189,7 +189,7 @@ def init(folder: Path, exercises: bool, keep: bool) -> None:
     from nnlab.runner import cells, outputs
 
     copies = {}
-    for original in filter(Path.exists, map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED)):
+    for original in map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED):
         copies[folder / original.name] = (
             outputs.as_json(cells.exercises(original)) if exercises else original.read_bytes()
         )

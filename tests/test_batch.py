@@ -165,7 +165,7 @@ def test_a_class_folder_keeps_everybody_and_says_what_is_out_of_date(tmp_path):
         ("late", "", "", "ok"),
         ("own", "", "", "ok"),
     ]
-    assert listing(out)[0][:3] == ["zoe", "Zoe Z", "ok"] and "5 in all: 4 ok, 1 failed." in words(page(out, "index"))
+    assert listing(out)[0][:3] == ["zoe", "Zoe Z", "ok"] and "5 in all: 1 failed, 4 ok." in words(page(out, "index"))
 
     shutil.rmtree(out / "typo")
     run_batch(tmp_path, "name,n\nann,0", 1)

@@ -10,7 +10,7 @@ import nbformat
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
-from support import STEMS, nnlab_command, page, words
+from support import QUICK, STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue
 from nnlab.runner import cells, marking
@@ -241,3 +241,54 @@ def test_a_notebook_that_another_editor_saved_loosely_is_still_read(tmp_path, mi
     del notebook.cells[3]["id"]
     (tmp_path / "lab.ipynb").write_text(json.dumps(notebook))
     nbformat.validate(cells.read(tmp_path / "lab.ipynb"))
+
+
+OTHERWISE = {
+    "gradients": """def gradients(X, a, delta1, delta2):
+    n = X.shape[1]
+    dW1 = np.einsum("hr,ir->hi", delta1, X) / n
+    return dW1, delta1.mean(axis=1)[:, None], delta2.dot(a.T) / n, delta2.mean(axis=1)[:, None]""",
+    "deltas": """def deltas(y, a, p, W2):
+    return (W2.T @ (p - y)) * a * (1 - a), p - y""",
+}
+
+
+def test_a_term_in_small(tmp_path):
+    full = cells.tagged(cells.read(catalogue.lab_notebook("sex")), "exercise")
+    solved = {cell.source.split("(")[0].removeprefix("def "): cell.source for cell in full}
+    answers = {
+        "right": solved,
+        "untouched": {},
+        "sign": solved | {"update": solved["update"].replace("w - ", "w + ")},
+        "einsum": solved | OTHERWISE,
+        "endless": solved | {"train": "def train(*arguments):\n    while True: __import__('time').sleep(1)"},
+        "damaged": solved,
+    }
+    roster = "".join(f"{name},{name.title()},{seed}\n" for seed, name in enumerate(answers, 101))
+    (tmp_path / "roster.csv").write_text(f"name,author,seed\n{roster}")
+    nnlab_command("batch", "sex", "roster.csv", "--exercises", "--out", "class", *QUICK["sex"], cwd=tmp_path)
+    for name, written in answers.items():
+        notebook = nbformat.read(tmp_path / f"class/handout/{name}/sex_classification.ipynb", 4)
+        for function, cell in zip(solved, cells.tagged(notebook, "exercise"), strict=True):
+            cell.source = written.get(function, cell.source)
+        cells.tagged(notebook, "discussion")[0].source += f"\n\nWords of {name}." if written else ""
+        path = save(notebook, tmp_path / f"in/{name}/sex_classification.ipynb")
+    path.write_bytes(path.read_bytes()[:5000])
+    nnlab_command("mark", "in", "--timeout", 25, cwd=tmp_path)
+
+    rows = {name.partition("/")[0]: row for name, row in sheet(tmp_path / "marks/marks.csv").items()}
+    total = len(solved)
+    assert {name: (row["author"], row["status"], int(row["passed"])) for name, row in rows.items()} == {
+        "right": ("Right", "ok", total),
+        "untouched": ("Untouched", "unfinished", 0),
+        "sign": ("Sign", "ok", total - 1),
+        "einsum": ("Einsum", "ok", total),
+        "endless": ("Endless", "timed out", total - 1),
+        "damaged": ("", "unreadable", 0),
+    }
+    assert (rows["sign"]["update"], rows["endless"]["train"]) == ("wrong", "not reached")
+    assert (rows["endless"]["discussion"], rows["untouched"]["discussion"]) == ("Words of endless.", "")
+    expected, numbers = sheet(tmp_path / "class/summary.csv"), ["seed", "train_accuracy", "test_accuracy", "final_loss"]
+    for name in "right", "einsum":
+        assert [rows[name][column] for column in numbers] == [expected[name][column] for column in numbers]
+    assert len({row["final_loss"] for row in expected.values()}) == 6

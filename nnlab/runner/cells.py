@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlab.errors import InputError
+from nnlab.parameters import parse
 
 
 def read(path: Path) -> Any:
@@ -40,16 +41,11 @@ def tagged(notebook: Any, *tags: str) -> list[Any]:
     return [cell for cell in notebook.cells if set(tags) & set(cell.metadata.get("tags", []))]
 
 
-def statements(source: str) -> list[ast.stmt]:
-    """Parse a cell, passing over IPython's own lines."""
-    return ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
-
-
 def set_values(notebook: Any, values: Mapping[str, Any]) -> None:
     """Replace defaults where they stand, so that the notebook holds each value once and it can be edited there."""
     for cell in tagged(notebook, "parameters", "injected-parameters"):
         lines = cell.source.encode().splitlines(keepends=True)  # ast counts columns in bytes.
-        for node in reversed(statements(cell.source)):
+        for node in reversed(parse(cell.source).body):
             if isinstance(node, ast.Assign | ast.AnnAssign) and (old := node.value):
                 name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
                 if name in values:
@@ -71,7 +67,7 @@ def exercises(path: Path) -> Any:
     for cell in tagged(notebook, "exercise"):
         lines = cell.source.split("\n")
         try:
-            functions = [node for node in statements(cell.source) if isinstance(node, ast.FunctionDef)]
+            functions = [node for node in parse(cell.source).body if isinstance(node, ast.FunctionDef)]
         except SyntaxError:
             functions = []
         if not functions or not all(map(ast.get_docstring, functions)):

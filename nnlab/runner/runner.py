@@ -20,7 +20,7 @@ from nnlab.runner.jobs import Job
 from nnlab.runner.launcher import Launcher, kill
 
 PROGRESS_SECONDS = 12
-LAB_MODULES = ("numpy", "pandas", "matplotlib.figure", "nnlab.lab")
+LAB_MODULES = ("nnlab.lab",)
 # Imports with cycles are not safe across threads, and one exporter serves all jobs.
 TOOLS = threading.Lock()
 

@@ -2,10 +2,14 @@
 
 # ruff: noqa: F811 (a test names the fixtures that are imported)
 
+import base64
+import re
 import shutil
 
+import nbformat
 import pytest
 from browsing import browser, jupyterlab  # noqa: F401
+from bs4 import BeautifulSoup
 from support import STEMS
 
 pytestmark = pytest.mark.browser
@@ -58,6 +62,62 @@ def test_formulas_use_the_embedded_font_and_fit_a_printed_page(opened, stem):
         ".equation, .table", "all => all.map(box => box.scrollWidth - box.clientWidth)"
     )
     assert len(overflows) > 8 and max(overflows) <= 1
+
+
+@pytest.mark.parametrize("stem", STEMS.values())
+def test_figure_text_is_legible_on_a_phone(opened, stem):
+    tab, _ = opened(stem, 375)
+    for source, width in tab.eval_on_selector_all(".panels img", "all => all.map(image => [image.src, image.width])"):
+        svg = base64.b64decode(source.partition(",")[2]).decode()
+        smallest = min(map(float, re.findall(r"font-size: ([\d.]+)px", svg)))
+        assert smallest * width / float(re.search(r'width="([\d.]+)pt"', svg)[1]) > 9.5
+
+
+def test_code_prints_when_it_is_open_or_all_is_asked_for(opened):
+    tab, _ = opened(STEMS["sex"], PRINTED_WIDTH)
+    folded = tab.locator(".fold + .highlight")
+
+    def printed():
+        tab.emulate_media(media="print")
+        assert not tab.locator(".fold:visible, .all-code:visible").count()
+        count = sum(code.is_visible() for code in folded.all())
+        tab.emulate_media(media="screen")
+        return count
+
+    assert printed() == 0
+    tab.locator(".fold summary").first.click()
+    assert printed() == 1
+    tab.get_by_label("Show all code").check()
+    assert printed() == folded.count() > 3
+
+
+def test_jupyterlab_shows_an_executed_report_and_exports_it(browser, jupyterlab, default_reports, tmp_path):
+    from playwright.sync_api import expect
+
+    notebook = nbformat.read(default_reports / f"{STEMS['mortality']}.ipynb", 4)
+    error = nbformat.v4.new_output("error", ename="NameError", evalue="scratch", traceback=[])
+    notebook.cells.append(nbformat.v4.new_code_cell("scratch", outputs=[error]))
+    nbformat.write(notebook, tmp_path / "notebooks/done.ipynb")
+    report = BeautifulSoup((default_reports / f"{STEMS['mortality']}.html").read_text("utf-8"), "html.parser")
+
+    tab = browser.new_page(viewport={"width": 1280, "height": 4000})
+    tab.set_default_timeout(120_000)
+    tab.goto(jupyterlab("done.ipynb"))
+    expect(tab.locator(".jp-RenderedImage img").first).to_be_visible(timeout=120_000)  # Although it is not trusted.
+
+    def exported(entry):
+        tab.get_by_role("menuitem", name="File", exact=True).click()
+        tab.locator(".lm-Menu").get_by_text("Save and Export Notebook As").click()
+        with tab.expect_download() as download:
+            tab.locator(".lm-Menu").get_by_text(entry, exact=True).click()
+        return BeautifulSoup(download.value.path().read_text("utf-8"), "html.parser")
+
+    ours = exported("Lab_report")
+    assert ours.select(".finding, figcaption") == report.select(".finding, figcaption")
+    assert "NameError" in ours.select_one(".error").text
+    stock = exported("HTML")
+    assert len(stock.select(".jp-RenderedSVG img")) == len(report.select(".panels img"))
+    assert len(stock.select(".caption")) == len(report.select("figcaption"))
 
 
 def test_a_notebook_runs_in_jupyterlab_and_its_controls_redraw_the_figure(browser, jupyterlab):

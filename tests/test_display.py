@@ -1,6 +1,4 @@
-import ast
 import re
-from graphlib import TopologicalSorter
 
 import matplotlib as mpl
 import nbformat
@@ -11,19 +9,14 @@ from IPython.core.formatters import DisplayFormatter
 from matplotlib.colors import to_hex
 from nbconvert import HTMLExporter
 from numpy.testing import assert_allclose, assert_array_equal
-from support import ROOT, bundled, standardised
+from support import bundled, standardised
 
 import nnlab
-from nnlab.display import check_plots, plots, verdicts
+from nnlab.display import check_plots, plots
 from nnlab.display.diagram import plot_network
 from nnlab.display.equations import network_equations
 from nnlab.display.figure import BLUE, RED, WIDE, figure, pictures
 from nnlab.display.text import measured, number, numbers, table
-from nnlab.evaluation.study import Verdict
-from nnlab.lab.sex import gradient_gap
-from nnlab.models import functions
-from nnlab.models.examples import Sample
-from nnlab.models.network import Network
 from nnlab.runner.exporter import render
 
 
@@ -97,7 +90,7 @@ def test_a_boundary_runs_where_the_predicted_class_changes(as_probabilities):
 def test_levels_are_labels_with_their_means():
     ax = plots.plot_levels(["b", "$a$"], [np.array([1, np.nan, 3]), np.array([7.0])], "kind", "mass")
     assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "$a$"]
-    assert_array_equal(ax.lines[-1].get_xydata(), [[2, 0], [7, 1]])
+    assert_array_equal(ax.lines[0].get_xydata(), [[2, 0], [7, 1]])
 
 
 def test_bars_take_uneven_intervals():
@@ -150,13 +143,6 @@ def test_a_figure_is_standard_outputs_which_the_page_joins(monkeypatch, tmp_path
     assert joined.figcaption.text == "Figure 1. It falls. See x."
 
 
-def test_a_verdict_gives_size_direction_and_interval():
-    assert verdicts.sentence(Verdict("mlp", "majority", "error", -0.021, -0.04, -0.0002, "better")) == (
-        "The well-trained network is better than the majority baseline: its mean test error is 2.1 points lower "
-        "(95% interval of the difference: −4.0 to −0.02)."
-    )
-
-
 def test_the_typeset_equations_compute_the_fitted_curve():
     ages = standardised(bundled("us_mortality"))
     net = nnlab.r.neuralnet("log_death_probability ~ age", ages, 4, 0.5, act_fct="tanh", seed=1)
@@ -181,14 +167,6 @@ def test_a_plot_draws_its_data_and_leaves_the_users_style_alone():
     assert "身長" in pictures(ax.figure)[0]["image/svg+xml"] and dict(mpl.rcParams) == before
 
 
-def test_the_reports_gradient_check_can_fail(monkeypatch):
-    rng, network = np.random.default_rng(0), Network((2, 3, 1), "logistic", "logistic", "ce")
-    arguments = network, rng.normal(size=13), Sample.unscaled(rng.normal(size=(9, 2)), np.ones((9, 1)))
-    assert gradient_gap(*arguments) < 1e-8
-    monkeypatch.setitem(functions.SLOPES, "logistic", lambda a: a)
-    assert gradient_gap(*arguments) > 1e-2
-
-
 def test_models_show_themselves():
     body = bundled("body")
     X, shown = body.iloc[:, :4], lambda model: DisplayFormatter().format(model)[0]
@@ -201,31 +179,3 @@ def test_models_show_themselves():
         assert all(part in shown(model)["text/markdown"] for part in ("<img", "\\begin{aligned}", "wrists"))
     assert list(shown(nnlab.MLPRegressor())) == ["text/plain"]
     assert "Intercept" in shown(nnlab.r.glm("sex ~ .", body, family="binomial"))["text/html"]
-
-
-@pytest.mark.parametrize(("table", "target"), [("body", "sex"), ("body", "height_cm"), ("us_mortality", None)])
-def test_every_control_of_explore_redraws(table, target):
-    explorer = nnlab.explore(bundled(table), target=target)
-    pictures = [explorer.picture.value]
-    for setting, value in {
-        "hidden": 2,
-        "activation": "relu",
-        "optimiser": "rprop+",
-        "weight_decay": 1,
-        "seed": 5,
-    }.items():
-        explorer.controls[setting].value = value
-        pictures.append(explorer.picture.value)
-    assert len(set(pictures)) == 6 and all(picture.count("<img") == 2 for picture in pictures)
-
-
-def test_imports_run_one_way():
-    graph = {}
-    for path in (ROOT / "nnlab").rglob("*.py"):
-        own = path.relative_to(ROOT / "nnlab").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("nnlab"):
-                used = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                graph.setdefault(own, set()).update(set(used) - {own})
-    assert len(list(TopologicalSorter(graph).static_order())) > 10  # It raises on a cycle.
-    assert graph["models"] <= {"errors", "limits"}

@@ -6,53 +6,24 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnlab.display.figure import BLUE, DASHES, GREY, INK, RED, colours, legend, panel, styled, wrapped
+from nnlab.display.figure import BLUE, DASHES, GREY, INK, RED, colours, legend, panel, rows_panel, styled, wrapped
 from nnlab.display.plots import logarithmic
 from nnlab.models.examples import Array
-
-Interval = Array  # The mean, then the two ends.
-
-
-@styled
-def plot_paired(
-    scores: Mapping[str, Array], means: Mapping[str, Interval], ylabel: str, ax: Axes | None = None
-) -> Axes:
-    """Each split's scores joined by a line, and each model's mean with its interval."""
-    ax = panel(ax, height=2.2)
-    table = np.array(list(scores.values()))[:, :100]
-    positions = np.arange(len(scores))
-    broken = np.vstack([table, np.full(table.shape[1], np.nan)]).T.ravel()  # One path is quicker than many.
-    ax.plot(np.tile([*positions, np.nan], table.shape[1]), broken, color="#CCCCCC", linewidth=0.5)
-    for position, (interval, colour) in enumerate(zip(means.values(), colours(means), strict=True)):
-        ax.plot(np.full(table.shape[1], position), table[position], "o", color=colour, alpha=0.5, markeredgewidth=0)
-        _mark_mean(ax, position, interval)
-    ax.set_xticks(positions, [wrapped(model, 10) for model in scores], rotation=0 if len(scores) < 5 else 90)
-    description = f"{ylabel} of {', '.join(scores)} on each split, with means and intervals"
-    ax.set(xlim=(-0.3, len(scores) - 0.55), ylabel=wrapped(ylabel, 28), label=description)
-    return ax
 
 
 @styled
 def plot_differences(
-    differences: Mapping[str, Array], means: Mapping[str, Interval], ylabel: str, ax: Axes | None = None
+    differences: Mapping[str, Array], means: Mapping[str, Array], label: str, ax: Axes | None = None
 ) -> Axes:
-    """Each split's difference, and their mean with its interval, against a line at zero."""
-    ax = panel(ax, 0.6 + 0.8 * len(means), 2.2)
-    ax.axhline(0, color=GREY, linewidth=1)
-    for position, (title, interval) in enumerate(means.items()):
+    """Each split's difference against a line at zero. Each of `means` is a mean and the two ends of its interval."""
+    ax = rows_panel(ax, list(means), 3.0)
+    ax.axvline(0, color=GREY, linewidth=1)
+    for row, (title, (mean, low, high)) in enumerate(means.items()):
         values = differences[title][:100]
-        spread = np.linspace(-0.25, 0.05, len(values))
-        ax.plot(position + spread, values, "o", color="#666666", alpha=0.5, markeredgewidth=0)
-        _mark_mean(ax, position, interval)
-    ax.set_xticks(range(len(means)), ["\n− ".join(wrapped(side, 11) for side in title.split(" − ")) for title in means])
-    description = f"{ylabel} on each split, with the mean and its 95% interval: {', '.join(means)}"
-    ax.set(xlim=(-0.5, len(means) - 0.5), ylabel=wrapped(ylabel, 34), label=description)
+        ax.plot(values, row + np.linspace(-0.5, 0.05, len(values)), "o", color="#666666", alpha=0.5, markeredgewidth=0)
+        ax.plot([low, mean, high], [row + 0.3] * 3, color=INK, marker="D", markevery=[1], linewidth=1.3)
+    ax.set(xlabel=wrapped(label), label=f"{label} on each split, with the mean and its interval: {', '.join(means)}")
     return ax
-
-
-def _mark_mean(ax: Axes, position: int, interval: Interval) -> None:
-    mean, low, high = interval
-    ax.plot([position + 0.2] * 3, [low, mean, high], color=INK, marker="D", markevery=[1], linewidth=1.3)
 
 
 @styled

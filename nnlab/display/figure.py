@@ -31,7 +31,7 @@ MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 MODEL_COLOURS = {"ridge": GREEN, "mlp": BLUE, "lab_mlp": RED, "perceptron": RED, "logistic": PINK}
 MODEL_COLOURS |= {"mean": GREY, "majority": GREY}
-HALF, WIDE = 2.65, 3.5  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
+HALF, WIDE = 2.65, 3.3  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
 PIXELS_PER_INCH = 100
 MARGIN = 2  # Inches on each side, in which labels may fall.
 MOST_POINTS = 500
@@ -75,6 +75,17 @@ def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
         for axis in ax.xaxis, ax.yaxis:
             axis.set_major_locator(MaxNLocator(6 if axis is ax.yaxis else 5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(PlainTicks())
+    return ax
+
+
+def rows_panel(ax: Axes | None, labels: Sequence[str], width: float) -> Axes:
+    """Return axes with a named row for each label, from the top down."""
+    texts = [wrapped(label, 20) for label in labels]
+    ax = panel(ax, width, 0.3 + len(texts) * (0.09 + 0.14 * max(text.count("\n") + 1 for text in texts)))
+    ax.tick_params(axis="y", length=0)
+    ax.set_yticks(range(len(texts)), texts)
+    ax.set_ylim(len(texts) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
     return ax
 
 
@@ -197,9 +208,6 @@ class Captioned:
     def html(self) -> str:
         """The whole figure as one piece of HTML, for a widget."""
         return f'<div class="panels">{"".join(map(image, self.panels))}</div>{self.caption}'
-
-    def _repr_html_(self) -> tuple[str, dict[str, bool]]:
-        return self.html(), {}
 
     def _ipython_display_(self) -> None:
         from IPython.display import display

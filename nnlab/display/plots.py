@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
 from nnlab.display import figure as look
-from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, styled, thinned, wrapped
+from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, rows_panel, styled, thinned, wrapped
 from nnlab.display.text import listed, number
 from nnlab.models.examples import Array
 
@@ -78,27 +78,18 @@ def plot_levels(
     The levels run down the side, where long names can be read. A level may hold one value, such as a prediction.
     """
     levels = levels[:MOST_LEVELS]
-    ax, means, rng = _rows(ax, levels, 2.3), [], np.random.default_rng(0)
-    for position, values in enumerate(map(np.atleast_1d, values_by_level[:MOST_LEVELS])):
-        values = values[np.isfinite(values)]
-        shown = rng.permutation(values)[: look.MOST_POINTS]
-        ax.plot(shown, position + rng.uniform(-0.25, 0.25, len(shown)), "o", color=BLUE, alpha=0.4, markeredgewidth=0)
-        means.append(values.mean() if len(values) else np.nan)
-    marks = ax.plot(means, range(len(means)), "D", color=INK, markersize=6, markeredgecolor="white")
-    legend(ax, marks, ["mean"])
+    ax, rng = rows_panel(ax, levels, 2.3), np.random.default_rng(0)
+    groups = [values[np.isfinite(values)] for values in map(np.atleast_1d, values_by_level[:MOST_LEVELS])]
+    means = [values.mean() if len(values) else np.nan for values in groups]
+    marks = ax.plot(means, range(len(means)), "D", color=INK, markersize=6, markeredgecolor="white", zorder=3)
+    ax.grid(axis="y", color="#E6E6E6")
+    if max(map(len, groups)) > 1:
+        rows = np.repeat(range(len(groups)), list(map(len, groups)))
+        points = np.array([np.concatenate(groups), rows + rng.uniform(-0.25, 0.25, len(rows))])
+        ax.plot(*points[:, thinned(len(rows))], "o", color=BLUE, alpha=0.4, markeredgewidth=0)
+        legend(ax, marks, ["mean"])
     summary = ", ".join(f"{level} {number(mean)}" for level, mean in zip(levels, means, strict=True))
     ax.set(xlabel=wrapped(ylabel), ylabel=wrapped(xlabel, 22), label=f"Mean {ylabel} by {xlabel}: {summary}")
-    return ax
-
-
-def _rows(ax: Axes | None, labels: Sequence[str], width: float) -> Axes:
-    """Axes with a named row for each label, from the top down."""
-    texts = [wrapped(label, 20) for label in labels]
-    ax = panel(ax, width, 0.3 + len(texts) * (0.11 + 0.14 * max(text.count("\n") + 1 for text in texts)))
-    ax.tick_params(axis="y", length=0)
-    ax.set_yticks(range(len(texts)), texts)
-    ax.set_ylim(len(texts) - 0.4, -0.6)
-    ax.spines["left"].set_visible(False)
     return ax
 
 
@@ -154,7 +145,7 @@ def plot_progress(
         legend(ax, lines, labels)
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     if percentages:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     else:
         logarithmic(ax, np.concatenate([np.asarray(values) for values in series.values()]))
     if ax.get_yscale() == "linear":
@@ -190,8 +181,8 @@ def plot_bars(
     ax: Axes | None = None,
 ) -> Axes:
     """Horizontal bars from zero, coloured by sign. `errors` is ± for each bar, or (2, bars): below and above it."""
-    ax, positions = _rows(ax, labels, width), np.arange(len(labels))
-    ax.barh(positions, values, 0.65, color=[BLUE if value >= 0 else RED for value in values])
+    ax, positions = rows_panel(ax, labels, width), np.arange(len(labels))
+    ax.barh(positions, values, 0.65, color=[BLUE if value >= 0 else RED for value in values], alpha=0.6)
     if errors is not None:
         below, above = np.broadcast_to(errors, (2, len(labels)))
         ax.hlines(positions, values - below, values + above, color=INK, linewidth=1)

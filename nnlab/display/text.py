@@ -1,10 +1,8 @@
-"""Escaped text, rounded numbers, tables and source code, as notebook outputs."""
+"""Escaped text, rounded numbers and tables, as notebook outputs."""
 
-import inspect
 import math
 import re
-import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -95,10 +93,9 @@ class Html:
 @dataclass(frozen=True, repr=False)
 class Prose:
     markdown: str
-    is_source: bool = False  # A report without code leaves these out.
 
-    def _repr_markdown_(self) -> tuple[str, dict[str, bool]]:
-        return self.markdown, {"source": self.is_source}
+    def _repr_markdown_(self) -> str:
+        return self.markdown
 
     def __repr__(self) -> str:
         return plain_text(self.markdown)
@@ -123,12 +120,6 @@ def prose(*sentences: str | None) -> Prose:
 def bullets(items: Iterable[str]) -> Prose | None:
     lines = "\n".join(f"- {item}" for item in items)
     return Prose(lines) if lines else None
-
-
-def source(*functions: Callable[..., Any]) -> Prose:
-    """Show the library's own code, so that the page cannot drift from what runs."""
-    code = "\n".join(textwrap.dedent(inspect.getsource(function)) for function in functions)
-    return Prose(f"```python\n{code}```", is_source=True)
 
 
 def _cells(values: Iterable[Any]) -> list[str]:

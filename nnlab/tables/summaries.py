@@ -29,6 +29,7 @@ LONGEST_BLOCK = 8
 def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
     """Return the totals and subtotals, and a closing block of sums, means and the like."""
     body, texts, rows = columns.body, columns.text.values(), np.arange(len(columns.body.records))
+    numeric = sorted(numeric, key=lambda at: at in columns.text)  # Plain columns cost nothing to look at.
     column = cache(lambda at: columns.numbers(at, lenient=True)[0])
 
     def states(row: int, of: Any, kinds: Iterable[str], enough: Callable[[Iterable[bool]], bool] = all) -> bool:
@@ -61,10 +62,11 @@ def summary_rows(columns: Columns, numeric: list[int]) -> set[int]:
         labels = filter(TOTAL.fullmatch, set(cells))
         if totals := {label for label in labels if "sub" in label.lower() or cells.count(label) == 1}:
             labelled |= {row for row, cell in enumerate(cells) if cell in totals}
-    cases = np.delete(rows, list(labelled))
+    cases, ends = np.delete(rows, list(labelled)), (min(labelled, default=0), max(labelled, default=0))
     for before, row in pairwise([-1, *sorted(labelled)]):
+        parts = [rows[before + 1 : row], cases] if row in ends else [rows[before + 1 : row]]
         # Beside its sums, a total may give a rate or a mean.
-        if any(states(row, of, [SUM], any if dwarfs(row, of) else all) for of in (rows[before + 1 : row], cases)):
+        if any(states(row, of, [SUM], any if dwarfs(row, of) else all) for of in parts):
             found.add(row)
     rows = np.delete(rows, list(found))
     for end in range(max(len(rows) - LONGEST_BLOCK, 2), len(rows)):

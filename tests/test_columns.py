@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from support import ROOT, problem_of
 
-from nnlab import InputError, LogisticRegression, r
+from nnlab import InputError, LogisticRegression
 from nnlab.estimators.linear import Ridge
 from nnlab.tables.frame import Table, load_table
 from nnlab.tables.problem import prepare
@@ -77,12 +77,11 @@ def test_a_word_among_numbers_matters_only_in_a_column_that_is_used(table, tmp_p
     assert problem_of(table, tmp_path, exclude=["a"]).inputs == ["b"]
 
 
-def test_a_repeated_identifier_groups_the_lab_split_too(table, tmp_path):
+def test_a_repeated_identifier_is_the_group(table, tmp_path):
     people = np.arange(40) // 5
     problem = problem_of(table.assign(subject_id=people), tmp_path, target="y")
-    split = problem.r_split(r.Random(1), 0.75, round)
     assert "subject_id is the group" in told(problem.notes) and problem.inputs == ["a", "b"]
-    assert len(split.test) == 10 and not set(people[split.train]) & set(people[split.test])
+    assert problem.named_groups.tolist() == problem.distinct.groups.tolist() == people.tolist()
 
 
 @pytest.mark.parametrize(
@@ -114,9 +113,9 @@ def test_a_feature_that_gives_the_target_away_is_pointed_out(table, tmp_path):
 @pytest.mark.parametrize(
     ("change", "choices", "message"),
     [
-        ({"y": "yes"}, {"classify": True}, "only one class, 'yes'"),
-        ({"y": list("abcd") * 10}, {"classify": True}, "has 4 values"),
-        ({}, {"classify": False}, "needs numbers"),
+        ({"y": "yes"}, {"task": "two classes"}, "only one class, 'yes'"),
+        ({"y": list("abcd") * 10}, {"task": "two classes"}, "has 4 values"),
+        ({}, {"task": "number"}, "needs numbers"),
         ({}, {"target": "z"}, "no column 'z'"),
         ({}, {"positive": "maybe"}, "no label 'maybe'"),
         ({}, {"target": "y", "features": ["y"]}, "cannot also be a feature"),

@@ -1,14 +1,14 @@
 """A table made ready for a lab, with a plain note of every decision taken on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nnlab.errors import InputError
-from nnlab.models.examples import Array, Examples, Sample, Scaler
+from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
 from nnlab.tables.draft import RARE as RARE
 from nnlab.tables.draft import Draft
@@ -48,39 +48,11 @@ class Problem:
         products = (Y - Y.mean(axis=0)).T @ Scaler.fit(X).apply(X)
         return np.argsort(-np.linalg.norm(products, axis=0), kind="stable")
 
-    def r_split(self, random: Any, fraction: float, rounded: Any) -> Any:
-        """Split as `sample(n, rounded(fraction * n))` does in R. With a group, whole groups are drawn."""
-        from nnlab.evaluation.splits import Split
-
-        units = np.arange(len(self.examples.X)) if self.named_groups is None else self.named_groups
-        size = int(units.max()) + 1
-        drawn = random.sample(size, int(rounded(fraction * size))) - 1
-        is_train = np.isin(units, drawn)
-        if is_train.sum() < 2 or is_train.all():
-            raise InputError(f"train_fraction={fraction} leaves {is_train.sum()} of {len(units)} rows to train on.")
-        return Split(drawn if self.named_groups is None else np.flatnonzero(is_train), np.flatnonzero(~is_train))
-
-    def scaled(self, rows: Array, scale_on: str) -> Sample:
-        sample = self.examples.sample(rows)
-        return sample if scale_on == "train" else replace(sample, scale_x=Scaler.fit(sample.X))
-
-    def for_checks(self, most_rows: int, seed: int) -> Examples:
-        from nnlab.evaluation.splits import sample_rows
-
-        examples = self.distinct
-        if examples.is_classification:
-            most_rows = max(most_rows, int(200 / min(examples.y.mean(), 1 - examples.y.mean())))
-        return examples if len(examples.X) <= most_rows else examples.take(sample_rows(examples, most_rows, seed))
-
-    def refit(self, model: Any) -> Any:
-        return model.fit_problem(self)
-
 
 def prepare(
     table: Table,
     *,
     task: str | None = None,
-    classify: bool | None = None,
     target: str | None = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
@@ -96,8 +68,6 @@ def prepare(
 
     `source` is the file's name, for messages. A `bundled` table's last column is known to be its target.
     """
-    if classify is not None:
-        task = "two classes" if classify else "number"
     if missing not in ("fill", "drop"):
         raise InputError(f"missing must be 'fill' or 'drop', not {missing!r}.")
     roles = assign_roles(table, target, features, exclude, categories, group, time)

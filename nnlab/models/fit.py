@@ -24,11 +24,9 @@ class Fit:
 
     @classmethod
     def linear(cls, sample: Sample, weights: Array, output: str, converged: bool = True, steps: int = 0) -> Self:
-        """Wrap the weights of a linear model: a bias and then the slopes, for each output in turn."""
-        outputs = sample.Y.shape[1] if output == "softmax" else 1
-        sizes = weights.size // outputs - 1, outputs
-        network = Network(sizes, output=output, loss="sse" if output == "linear" else "ce")
-        return cls(network, weights.ravel(), sample.scale_x, sample.scale_y, converged, steps)
+        """Wrap the weights of a linear model with one output, bias first."""
+        network = Network((len(weights) - 1, 1), output=output, loss="ce" if output == "logistic" else "sse")
+        return cls(network, weights, sample.scale_x, sample.scale_y, converged, steps)
 
     @property
     def probabilistic(self) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from nnlab.models.examples import Array, Scaler
 
-WAVES = 3
+WAVES = 4
 LANDMARKS = 150
 
 
@@ -33,7 +33,7 @@ def _surfaces(Z: Array, rng: np.random.Generator) -> Array:
     """Return columns whose inner products are close to a Gaussian kernel. Williams and Seeger (2001), NIPS 13."""
     chosen, lengths = rng.permutation(len(Z))[:LANDMARKS], np.square(Z).sum(axis=1)
     distances = lengths[:, None] + lengths[chosen] - 2 * Z @ Z[chosen].T
-    kernel = np.exp(-distances / max(distances.mean(), 1e-12))
+    kernel = np.exp(-2 * distances / max(distances.mean(), 1e-12))
     sizes, axes = np.linalg.eigh(kernel[chosen])
     kept = sizes > 1e-9 * sizes[-1]
     columns: Array = kernel @ (axes[:, kept] / np.sqrt(sizes[kept]))

@@ -4,13 +4,13 @@ Each sets what the features explain beside what they explain once chance has bro
 Ojala and Garriga (2010), JMLR 11, 1833-1863.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from nnlab.evaluation.bases import curves, quantiles, smoother, standardised
+from nnlab.evaluation.exchanges import exchangeable
 from nnlab.evaluation.splits import has_groups
 from nnlab.models import logistic
 from nnlab.models.examples import Array, Examples, with_ones
@@ -20,8 +20,6 @@ DRAWS = 2000  # The table as it is, and 1,999 random ones.
 # How the level is shared between a line, bends in single features, and a surface. Most real effects show in a line.
 SHARES = (0.8, 0.1, 0.1)
 MOST_ROWS, MOST_CELLS, MOST_CLASSES = 3000, 10**6, 6
-MOST_LAGS = 24  # Enough for the hours of a day, the days of a week or the months of a year.
-STRETCH = 20  # Rows in time trade places only within a stretch this long, since their spread may change.
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def find_signal(examples: Examples) -> Evidence:
     p_values = [
         _permutation_test(target, columns, strata, examples.is_classification, rng)
         for table in tables
-        for (target, *columns), strata in _exchangeable(table, rng)
+        for (target, *columns), strata in exchangeable(table, _blocks(table, rng))
         if len(target) > 3 and target.std(axis=0).max() > 1e-9 and columns[-1].std(axis=0).max() > 1e-9
     ]
     return Evidence(min(len(p_values) * min(p_values), 1.0) if p_values else 1.0)
@@ -73,48 +71,10 @@ def _commonest(examples: Examples) -> Array:
     return labels[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]
 
 
-def _exchangeable(examples: Examples, rng: np.random.Generator) -> Iterator[tuple[list[Array], Array]]:
-    """Yield blocks of columns (target, features, bends, surfaces), with the strata in which rows may trade places.
-
-    First come the means of units, then the rows' departures from them. A unit is a group, or else a moment in time.
-    """
-    X, times = examples.filled(), examples.times
-    targets = examples.Y if examples.Y.shape[1] == 1 else examples.Y[:, _commonest(examples)]
-    blocks = [standardised(targets), standardised(X), *curves(X, rng)]
-    by_moment = times is not None and not has_groups(examples)
-    units = times if times is not None and by_moment else examples.groups
-    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    order, starts = np.argsort(unit, kind="stable"), sizes.cumsum() - sizes
-    means = [np.add.reduceat(block[order], starts) / sizes[:, None] for block in blocks]
-    if by_moment:
-        yield _surprises(means, np.zeros(len(sizes), int), np.arange(len(sizes)))
-    else:
-        # The mean of a small group varies more, so it trades places only with groups of about its size.
-        yield means, np.log(sizes).round()
-    shared = sizes[unit] > 1
-    if np.count_nonzero(shared) >= 10:
-        departures = [(block - mean[unit])[shared] for block, mean in zip(blocks, means, strict=True)]
-        if times is None or by_moment:
-            yield departures, unit[shared]
-        else:
-            yield _surprises(departures, unit[shared], times[shared])
-
-
-def _surprises(blocks: list[Array], series: Array, times: Array) -> tuple[list[Array], Array]:
-    """Keep of each column what neither a trend nor its own past foretells. Haugh (1976), JASA 71, 378-385."""
-    order = np.lexsort((times, series))
-    series, times = series[order], times[order]
-    age = np.arange(len(series)) - np.searchsorted(series, series)
-    lags = int(np.clip(np.median(age) // 2, 1, MOST_LAGS))
-    rows = np.flatnonzero(age >= lags)
-    earlier, trend = rows[:, None] - np.arange(1, lags + 1), np.vander(times[rows] / max(times.max(), 1), 2)
-    surprises = [block[order] for block in blocks]
-    for block in surprises:
-        for column in block.T:
-            past = np.hstack([trend, column[earlier]])
-            weights = np.linalg.solve(past.T @ past + 1e-9 * np.eye(lags + 2), column[rows] @ past)
-            column[rows] -= past @ weights
-    return [block[rows] for block in surprises], (series * len(age) + (age - lags) // STRETCH)[rows]
+def _blocks(examples: Examples, rng: np.random.Generator) -> list[Array]:
+    """Return the columns of the target, of a line, of bends and of surfaces."""
+    X, targets = examples.filled(), examples.Y if examples.Y.shape[1] == 1 else examples.Y[:, _commonest(examples)]
+    return [standardised(targets), standardised(X), *curves(X, rng)]
 
 
 def _permutation_test(
@@ -168,8 +128,10 @@ def find_curvature(examples: Examples) -> Evidence:
             continue  # A line passes through nearly all of these rows.
         residuals, spread, line = _linear_fit(Z[:, rows], y[rows], examples.is_classification)
         beyond = [spread * block[rows] - line @ (line.T @ (spread * block[rows])) for block in (bends, surfaces)]
-        # A fit draws its residuals in. The flipped ones get their size back.
-        flipped = signs[:, unit[rows]] * (residuals / np.sqrt(np.maximum(1 - np.square(line).sum(axis=1), 1e-6)))
+        # A fit draws its residuals in, a whole group's more than one row's. The flipped ones get their size back.
+        pull = np.square(line).sum(axis=1)
+        pull = (pull + np.clip(np.bincount(unit[rows], pull)[unit[rows]], pull, np.maximum(pull, 0.5))) / 2
+        flipped = signs[:, unit[rows]] * (residuals / np.sqrt(np.maximum(1 - pull, 1e-6)))
         flipped[0] = residuals
         for total, block in zip(explained, (beyond[0], smoother(beyond[1], 1.0)), strict=True):
             total += np.square(flipped.astype(np.float32) @ block.astype(np.float32)).sum(axis=1)

@@ -60,7 +60,6 @@ class Study:
     splits: Sequence[Split]
     fits: Mapping[str, list[Fit]]
     asked_splits: int
-    counts_errors: bool = False
 
     @cached_property
     def signal(self) -> Evidence:
@@ -78,7 +77,7 @@ class Study:
     def _metric_for(self, *models: str) -> str:
         if not self.examples.is_classification:
             return "rmse"
-        if not self.counts_errors and all(self.fits[model][0].probabilistic for model in models):
+        if all(self.fits[model][0].probabilistic for model in models):
             return "log_loss"
         # Where a class is rare, always answering the other scores well, so ranking is judged instead.
         return "error" if self.examples.Y.shape[1] > 1 or RARE <= self.examples.y.mean() <= 1 - RARE else "auc"
@@ -194,10 +193,6 @@ class Study:
     def recommended(self) -> str:
         return self.ranking[0]
 
-    @property
-    def best(self) -> str:
-        return min(self.fits, key=lambda model: self.scores(model).mean() * (-1 if self.metric == "auc" else 1))
-
     def prediction_offsets(self, model: str) -> tuple[float, float]:
         """Return what to add to a prediction for the two ends of its 90% interval, from held-out residuals."""
         y, predicted = self.pooled(model)
@@ -284,4 +279,4 @@ def compare(models: Mapping[str, Learner], examples: Examples, splits: Sequence[
     """Fit every model on every split's training rows. List the baseline first, then simple to complex."""
     trainings = [split.train for split in splits]
     fits = {name: model.fit_each(examples, trainings) for name, model in models.items()}
-    return Study(examples, examples, splits, fits, len(splits), counts_errors=True)
+    return Study(examples, examples, splits, fits, len(splits))

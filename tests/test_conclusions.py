@@ -170,6 +170,14 @@ def test_drifting_walks_are_no_signal_but_an_effect_on_them_is(rng):
     assert found(1, np.arange(100)) and found(0, None)  # Without their order, the walks do mislead.
 
 
+def test_a_shared_season_of_any_shape_is_no_signal(rng):
+    def found():
+        x, y = rng.normal(size=(2, 160, 1)).cumsum(axis=1) + np.resize(3 * rng.normal(size=52), (160, 1))
+        return find_signal(Examples(x, y, False, np.arange(160), np.arange(160))).found
+
+    assert sum(found() for _ in range(15)) <= 4
+
+
 def test_a_line_too_faint_for_a_sample_is_found_in_a_long_table(rng):
     X = rng.normal(size=(100_000, 2))
     assert find_signal(examples_of(X, 0.02 * X[:, 0] + rng.normal(size=100_000), classify=False)).found  # t is 6.

@@ -11,7 +11,7 @@ from nnlab.evaluation.bases import standardised
 from nnlab.evaluation.splits import has_groups
 from nnlab.models.examples import Array, Examples
 
-MOST_LAGS, LONGEST_SEASON = 24, 366
+MOST_LAGS, LONGEST_SEASON, CLEAR_SEASON = 24, 366, 3
 # The spread of a series may change, so its rows trade places only within a stretch of so many rows, or seasons.
 STRETCH, SEASONS = 20, 8
 
@@ -53,10 +53,11 @@ def _one_series(blocks: list[Array]) -> tuple[list[Array], Array]:
     def fit_of(length: int) -> float:
         """How far the F statistic of a season this long lies above chance, in its own standard errors."""
         share = np.square(_means(leading, moments % length)[moments % length]).mean(axis=0)
-        ratio = share / (length - 1) / ((1 - share) / (len(moments) - length))
-        return float(np.sum(ratio - 1) * np.sqrt(length - 1))
+        ratio = share / (length - 1) / (np.maximum(1 - share, 1e-9) / (len(moments) - length))
+        return float(np.sum(ratio - 1) * np.sqrt((length - 1) / (2 * len(ratio))))
 
-    season = max(range(2, min(len(moments) // 3, LONGEST_SEASON) + 1), key=fit_of, default=1)
+    fits = {length: fit_of(length) for length in range(2, min(len(moments) // 3, LONGEST_SEASON) + 1)}
+    season = max((length for length in fits if fits[length] > CLEAR_SEASON), key=fits.__getitem__, default=1)
     adjusted = [(step - _means(step, moments % season)[moments % season]).cumsum(axis=0) for step in steps]
     surprises, _, age = _surprises(adjusted, np.zeros_like(moments), moments)
     return surprises, age // max(STRETCH, SEASONS * season) * season + age % season

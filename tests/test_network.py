@@ -97,11 +97,14 @@ def test_stopped_members_are_no_longer_evaluated():
     rng = np.random.default_rng(4)
     network, sample = Network((1, 2, 1)), Sample.unscaled(rng.normal(size=(20, 1)), rng.normal(size=(20, 1)))
     sizes = []
-    starts = rng.normal(size=(6, 7))
-    trained = train(
-        network, starts, [sample] * 6, RpropPlus(0.1), 5000, watch=lambda _, s: sizes.append(len(s.weights))
-    )
-    assert sum(sizes) == (trained.updates + 1).sum() < 6 * len(sizes)
+
+    class Counting(RpropPlus):
+        def settled(self, stack):
+            sizes.append(len(stack.weights))
+            return super().settled(stack)
+
+    trained = train(network, rng.normal(size=(5, 7)), [sample] * 5, Counting(0.1), 5000)
+    assert sum(sizes) == (trained.updates + 1).sum() < 5 * len(sizes)
 
 
 def test_memory_does_not_grow_with_the_number_of_members():

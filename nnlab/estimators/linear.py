@@ -11,7 +11,7 @@ import pandas as pd
 from nnlab import rules
 from nnlab.errors import quoted
 from nnlab.estimators.base import Classifier, Estimator, ProbabilityClassifier, Regressor
-from nnlab.evaluation import tuning
+from nnlab.evaluation import penalties, splits
 from nnlab.models import logistic, perceptron
 from nnlab.models.coefficients import unpenalised_intervals
 from nnlab.models.examples import Array, Examples, Sample
@@ -20,10 +20,18 @@ from nnlab.models.restarts import Recipe, best_fits
 from nnlab.models.ridge import RidgePath
 from nnlab.models.separation import Separation, find_separation
 from nnlab.tables.encoding import Encoder
+from nnlab.tables.rows import leakproof_groups
 
 LINEAR = Recipe(hidden=(), restarts=1)
 # Newton's method costs weights² a row. Beyond this many, L-BFGS solves a penalised problem far sooner.
 NEWTON_WEIGHTS = 150
+
+
+class Tuned(Estimator):
+    """An estimator that cross-validates on its own rows."""
+
+    def _groups(self, inputs: Array, groups: Array | None) -> Array:
+        return leakproof_groups(inputs, groups)
 
 
 def constant(examples: Examples, sample: Sample, biases: Array) -> Fit:
@@ -57,7 +65,7 @@ class Majority(ProbabilityClassifier):
 
 
 @dataclass(eq=False)
-class Ridge(Regressor):
+class Ridge(Tuned, Regressor):
     """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs. "auto" cross-validates it."""
 
     penalty: float | str = "auto"
@@ -69,7 +77,7 @@ class Ridge(Regressor):
             sample = examples.sample(rows)
             path = RidgePath(sample.inputs(), sample.targets()[0])
             if self.penalty == "auto":
-                penalty = tuning.choose_ridge_penalty(path, examples, rows)
+                penalty = penalties.choose_ridge_penalty(path, examples, sample)
             else:
                 penalty = float(rules.NON_NEGATIVE.check("penalty", self.penalty))
             fits.append(replace(Fit.linear(sample, path.weights(np.array([penalty]))[0], "linear"), decay=penalty))
@@ -86,7 +94,10 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
     fit = model.fit_
     spreads = np.where(fit.scale_x.spread > 0, fit.scale_x.spread, np.inf)
     coefficients = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / spreads
-    low, high = unpenalised_intervals(examples, seed)
+    # Each block costs a matrix inverse. Stretches of time must be long to be about independent.
+    in_time = examples.times is not None and not splits.has_groups(examples)
+    blocks = 8 if in_time else int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))
+    low, high = unpenalised_intervals(examples, penalties.fold_of_rows(examples, blocks, seed))
     return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
 
 
@@ -133,9 +144,9 @@ class Perceptron(LinearClassifier):
         start = rng.standard_normal(1 + examples.X.shape[1])
         fits = []
         for sample in map(examples.sample, trainings):
-            training = perceptron.passes(sample.inputs().T, 2 * sample.targets()[0] - 1, start, learning_rate)
-            weights, errors = perceptron.pocket(training, max_passes)
-            fits.append(Fit.linear(sample, weights, "linear", errors[-1] == 0, len(errors)))
+            y = 2 * sample.targets()[0] - 1
+            weights, mistakes, passes = perceptron.pocket(sample.inputs(), y, start, learning_rate, max_passes)
+            fits.append(Fit.linear(sample, weights, "linear", not mistakes, passes))
         return fits
 
     def decision_function(self, X: Any) -> Array:
@@ -143,7 +154,7 @@ class Perceptron(LinearClassifier):
 
 
 @dataclass(eq=False)
-class LogisticRegression(LinearClassifier, ProbabilityClassifier):
+class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
     """Logistic regression with step control. `penalty` adds ½ penalty Σ w² on standardised inputs.
 
     With `penalty="auto"` it is chosen by cross-validation. More than two classes get a softmax.
@@ -165,13 +176,13 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
         iterations = rules.whole(1, 10**4).check("max_iterations", self.max_iterations)
         if self.penalty == "auto":
-            penalties = tuning.choose_decays(LINEAR, examples, trainings)
+            chosen = penalties.choose_decays(LINEAR, examples, trainings)
         else:
-            penalties = np.full(len(trainings), float(rules.NON_NEGATIVE.check("penalty", self.penalty)))
+            chosen = np.full(len(trainings), float(rules.NON_NEGATIVE.check("penalty", self.penalty)))
         network, fits = LINEAR.network(examples), []
-        for sample, penalty in zip(map(examples.sample, trainings), penalties.tolist(), strict=True):
+        for sample, penalty in zip(map(examples.sample, trainings), chosen.tolist(), strict=True):
             if network.n_weights > NEWTON_WEIGHTS and penalty >= 0.01:
-                recipe = replace(LINEAR, max_steps=20 * iterations, tolerance=1e-7)
+                recipe = replace(LINEAR, optimiser="lbfgs", max_steps=20 * iterations, tolerance=1e-7)
                 fits += best_fits(recipe, examples, [sample], penalty)
             else:
                 found = logistic.newton(sample.inputs(), sample.targets(), penalty, iterations)

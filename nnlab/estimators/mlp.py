@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from nnlab import limits, rules
-from nnlab.estimators.base import Estimator, ProbabilityClassifier, Regressor
-from nnlab.evaluation.splits import leakproof_groups
-from nnlab.evaluation.tuning import choose_decays
+from nnlab.estimators.base import ProbabilityClassifier, Regressor
+from nnlab.estimators.linear import Tuned
+from nnlab.evaluation import penalties
 from nnlab.models import functions
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
@@ -18,20 +18,21 @@ LAYERS = rules.several(rules.whole(1, limits.HIDDEN_UNITS), 10, distinct=False)
 
 def default_units(rows: int, outputs: int) -> int:
     """Weight decay reins a network in, so it may have as many units as the rows can support."""
-    units = 12 if rows < 500 else 24 if rows < 2000 else 32
+    units = 10 if rows < 500 else 20 if rows < 2000 else 26
     return min(max(units, 6 * outputs), 64)
 
 
 @dataclass(eq=False)
-class MLP(Estimator):
+class MLP(Tuned):
     """Settings of both networks.
 
     hidden: units, or a list of them for several layers. None chooses by the number of rows, and
-        averages the starts that did well, which makes one wider layer.
+        averages several networks, which makes one wider layer.
     activation: "tanh", "logistic" or "relu".
-    weight_decay: λ in loss + ½ λ Σ w², the loss summed over rows. None chooses by cross-validation.
+    weight_decay: λ in loss + ½ λ Σ w², the loss summed over rows. None chooses by cross-validation, and
+        with `hidden=None` also lets it fall harder on inputs of little use.
     optimiser: "lm" (Levenberg-Marquardt), "lbfgs", "rprop+" or "gd". "auto" takes "lm" while the network is small.
-    restarts: how many random starts compete on the penalised training loss.
+    restarts: how many random starts compete on the penalised training loss, or are averaged.
     """
 
     hidden: Any = None
@@ -45,7 +46,8 @@ class MLP(Estimator):
     advice = "Raise max_steps or weight_decay."
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
-        units = default_units(max(map(len, trainings)), examples.Y.shape[1])
+        rows = max(map(len, trainings))
+        units = default_units(rows, examples.Y.shape[1])
         recipe = Recipe(
             tuple(LAYERS.check("hidden", units if self.hidden is None else self.hidden)),
             rules.choice(functions.SLOPES).check("activation", self.activation),
@@ -56,11 +58,10 @@ class MLP(Estimator):
             average=self.hidden is None,
         )
         decay = rules.optional(rules.NON_NEGATIVE).check("weight_decay", self.weight_decay)
-        decays = choose_decays(recipe, examples, trainings) if decay is None else decay
-        return best_fits(recipe, examples, [examples.sample(rows) for rows in trainings], decays)
-
-    def _groups(self, inputs: Array, groups: Array | None) -> Array:
-        return leakproof_groups(inputs, groups)
+        if decay is None and recipe.average and recipe.optimiser == "auto" and rows >= penalties.FEWEST_ROWS:
+            return penalties.ensembles(recipe, examples, trainings)
+        decays = penalties.choose_decays(recipe, examples, trainings) if decay is None else decay
+        return best_fits(recipe, examples, [examples.sample(own) for own in trainings], decays)
 
     @property
     def weight_decay_(self) -> float:

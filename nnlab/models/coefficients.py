@@ -12,17 +12,17 @@ from nnlab.models.examples import Array, Examples
 # This penalty only keeps the fit finite. A coefficient that it holds in place is one that the rows do not determine.
 TRACE = 1e-7
 MOST_WEIGHTS = 1000
-FEWEST_BLOCKS, BLOCKS_IN_TIME = 4, 8
+FEWEST_BLOCKS = 4
 
 
-def unpenalised_intervals(examples: Examples, seed: int) -> Array:
+def unpenalised_intervals(examples: Examples, block_of_row: Array) -> Array:
     """Return the 95% limits as (2, outputs, inputs), in the columns' own units, with NaN where there are none."""
     from scipy.special import stdtrit
 
     sample = examples.sample()
     Z, Y = sample.inputs(), sample.targets()
     size = len(Y) * len(Z)
-    blocks = _blocks(examples, int(np.clip(4e9 / size**3, 12, 200)), seed)
+    blocks = [np.flatnonzero(block_of_row == number) for number in np.unique(block_of_row)]
     if size > MOST_WEIGHTS or len(blocks) < FEWEST_BLOCKS or len(Z) >= len(sample):
         return np.full((2, len(Y), len(Z) - 1), np.nan)
     if examples.is_classification:
@@ -45,13 +45,3 @@ def unpenalised_intervals(examples: Examples, seed: int) -> Array:
     margin = stdtrit(len(blocks) - 1, 0.975) * np.sqrt(variance * (1 - 1 / len(blocks))).reshape(weights.shape)
     limits: Array = np.array([weights - margin, weights + margin])[..., 1:] * sample.scale_y.spread[:, None]
     return limits / np.where(sample.scale_x.spread > 0, sample.scale_x.spread, np.nan)
-
-
-def _blocks(examples: Examples, most: int, seed: int) -> list[Array]:
-    """Divide the rows into blocks that are about independent: stretches of time, or else whole groups."""
-    group = np.unique(examples.groups, return_inverse=True)[1]
-    if examples.times is not None and 2 * (group.max() + 1) > len(group):
-        block = np.searchsorted(np.sort(examples.times), examples.times) * BLOCKS_IN_TIME // len(group)
-    else:
-        block = np.random.default_rng(seed % 2**32).permutation(group.max() + 1)[group] % most
-    return [np.flatnonzero(block == number) for number in np.unique(block)]

@@ -15,10 +15,8 @@ class TrialAndError(Optimiser):
     A member has converged after `patience` tries in a row that gained less than `tolerance` of it.
     """
 
-    patience: int
-
-    def __init__(self, tolerance: float) -> None:
-        self.tolerance = tolerance
+    def __init__(self, tolerance: float, patience: int = 4) -> None:
+        self.tolerance, self.patience = tolerance, patience
 
     def begin(self, stack: Stack) -> None:
         self.best = stack.weights.copy()
@@ -54,8 +52,6 @@ class LevenbergMarquardt(TrialAndError):
     Marquardt (1963), SIAM Journal on Applied Mathematics 11, 431-441.
     """
 
-    patience = 4
-
     def begin(self, stack: Stack) -> None:
         super().begin(stack)
         members, n_weights = stack.weights.shape
@@ -67,7 +63,7 @@ class LevenbergMarquardt(TrialAndError):
     def learn(self, stack: Stack, gain: Array) -> None:
         # Nielsen's rule: damp less as far as the promised gain came true, and more with each failure in a row.
         better = gain > 0
-        trust = np.maximum(1 / 4, 1 - (2 * gain / self.promised - 1) ** 3)
+        trust = np.maximum(1 / 3, 1 - (2 * gain / self.promised - 1) ** 3)
         self.damping = (self.damping * np.where(better, trust, self.caution)).clip(1e-9, 1e12)
         self.caution = np.where(better, 2.0, 2 * self.caution)
         J = jacobian(stack)
@@ -112,46 +108,58 @@ def jacobian(stack: Stack) -> Array:
 class LBFGS(TrialAndError):
     """Limited-memory BFGS, for a whole stack at once, which SciPy's cannot do.
 
-    Nocedal (1980), Mathematics of Computation 35, 773-782.
+    The compact form of Byrd, Nocedal and Schnabel (1994), Mathematical Programming 63, 129-156.
     """
 
-    patience = 10
     memory = 8
 
     def begin(self, stack: Stack) -> None:
         super().begin(stack)
-        members, n_weights = stack.weights.shape
-        dtype = stack.weights.dtype
+        (members, n_weights), dtype = stack.weights.shape, stack.weights.dtype
         self.moves = np.zeros((members, self.memory, n_weights), dtype)
         self.changes = np.zeros_like(self.moves)
-        self.rho = np.zeros((members, self.memory), dtype)
+        self.bends = np.zeros((members, self.memory), dtype)
+        # The inverse of the triangle that holds each move times each later change of the gradient.
+        self.inverse = np.zeros((members, self.memory, self.memory), dtype)
         self.scale = np.full(members, 1 / stack.X.shape[-1], dtype)
         self.length = np.ones(members, dtype)
         self.tries = 0
+        self.units, self.whitener = stack.network.sizes[1], None
+        # Correlated inputs slow the first layer down, so its steps start from the inverse of their products.
+        _, inputs, rows = stack.X.shape
+        if inputs <= 150:
+            decay = np.zeros(members) if stack.decay is None else stack.decay.mean(axis=1)
+            ridge = (1e-4 + 10 * decay / rows)[:, None, None]
+            products = stack.X @ stack.X.mT / rows + ridge * np.eye(inputs)
+            self.whitener = ((1 + ridge) * np.linalg.inv(products)).astype(dtype)
+
+    def whiten(self, vectors: Array) -> Array:
+        if self.whitener is not None:
+            first = vectors[:, : self.units * self.whitener.shape[-1]].reshape(len(vectors), self.units, -1)
+            first[:] = first @ self.whitener
+        return vectors
 
     def learn(self, stack: Stack, gain: Array) -> None:
         move, change = stack.weights - self.best, stack.gradient - self.gradient
-        bend, size = np.vecdot(move, change), np.vecdot(change, change)
+        bend, size = np.vecdot(move, change), np.vecdot(change, self.whiten(change.copy()))
         # A pair that does not curve upwards would spoil the matrix, so it gets no weight.
         usable = (bend > 1e-20) & (size > 1e-20) & np.isfinite(size)
-        slot = self.tries % self.memory
-        self.moves[:, slot] = move
-        self.changes[:, slot] = np.where(usable[:, None], change, 0)
-        self.rho[:, slot] = np.where(usable, 1 / bend, 0)
+        change[~usable] = 0
+        slot, rho = self.tries % self.memory, np.where(usable, 1 / bend, 0)
+        self.moves[:, slot], self.changes[:, slot], self.bends[:, slot] = move, change, np.where(usable, bend, 0)
+        self.inverse[:, slot] = 0
+        self.inverse[:, :, slot] = -rho[:, None] * np.matvec(self.inverse, np.matvec(self.moves, change))
+        self.inverse[:, slot, slot] = rho
         self.scale = np.where(usable, bend / size, self.scale)
         self.length = np.where(gain > 0, np.where(usable, 1, 2 * self.length), self.length / 3)
         self.tries += 1
 
     def update(self, weights: Array) -> None:
-        newest_first = [(self.tries - 1 - age) % self.memory for age in range(self.memory)]
-        step, alphas = self.gradient.copy(), {}
-        for slot in newest_first:
-            alphas[slot] = self.rho[:, slot] * np.vecdot(self.moves[:, slot], step)
-            step -= alphas[slot][:, None] * self.changes[:, slot]
+        alphas = np.matvec(self.inverse, np.matvec(self.moves, self.gradient))
+        step = self.whiten(self.gradient - (alphas[:, None] @ self.changes)[:, 0])
         step *= self.scale[:, None]
-        for slot in reversed(newest_first):
-            beta = self.rho[:, slot] * np.vecdot(self.changes[:, slot], step)
-            step += (alphas[slot] - beta)[:, None] * self.moves[:, slot]
+        betas = (self.bends * alphas - np.matvec(self.changes, step))[:, None] @ self.inverse
+        step += (betas @ self.moves)[:, 0]
         weights -= self.length[:, None] * step
 
     def cost(self, n_weights: int, rows: int) -> int:

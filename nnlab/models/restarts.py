@@ -17,8 +17,8 @@ from nnlab.models.training import Trained, train
 OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
 # Starts compete on at most this many rows. The winner then trains on all of them.
 AUDITION_ROWS = 4000
-# Levenberg-Marquardt costs weights² a row, so beyond this L-BFGS gets there sooner.
-SMALL_NETWORK = 40
+# Levenberg-Marquardt costs weights² a row. L-BFGS gets there sooner, unless the weights or all that work are few.
+FEW_WEIGHTS, LITTLE_WORK = 40, 2_000_000
 # A start whose penalised loss is more than this many times the best one's got stuck, and is not averaged in.
 NEARLY_AS_GOOD = 1.25
 
@@ -46,8 +46,8 @@ class Recipe:
     def train(self, network: Network, starts: Array, samples: Sequence[Sample], decays: Array) -> Trained:
         rows, name = max(map(len, samples)), self.optimiser
         if name == "auto":
-            small = network.n_weights <= SMALL_NETWORK and network.sizes[-1] == 1
-            name = "lm" if small else "lbfgs"
+            small = network.n_weights <= FEW_WEIGHTS or network.n_weights**2 * max(rows, 100) <= LITTLE_WORK
+            name = "lm" if small and network.sizes[-1] == 1 else "lbfgs"
         optimiser: Optimiser
         if name == "lm":
             if network.sizes[-1] > 1:
@@ -55,7 +55,7 @@ class Recipe:
             optimiser = LevenbergMarquardt(self.tolerance)
             limits.check(optimiser.cost(network.n_weights, rows), 10**8, "weights × rows for the optimiser 'lm'")
         elif name == "lbfgs":
-            optimiser = LBFGS(self.tolerance)
+            optimiser = LBFGS(self.tolerance, patience=10)
         elif name == "rprop+":
             optimiser = RpropPlus(threshold=1e-4 * rows)
         else:
@@ -64,9 +64,9 @@ class Recipe:
         return train(network, starts, samples, optimiser, self.max_steps, decays=decays, dtype=dtype)
 
 
-def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], decays: Array) -> list[list[Fit]]:
-    """Train every start on every sample, and return each sample's fits, the best first."""
-    count = recipe.restarts
+def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decay: Array | float) -> list[Fit]:
+    """Train every start on every sample. Return, for each sample, the one that reached the lowest penalised loss."""
+    network, count, decays = recipe.network(examples), recipe.restarts, np.broadcast_to(decay, len(samples))
     auditions = [sample.at_most(AUDITION_ROWS, recipe.rng()) for sample in samples]
     starts = np.tile(network.random_weights(count, recipe.rng()), (len(samples), 1))
     members = [audition for audition in auditions for _ in range(count)]
@@ -76,18 +76,17 @@ def all_starts(recipe: Recipe, network: Network, samples: Sequence[Sample], deca
         progress = bool(source.converged[member]), int(source.updates[member])
         return Fit(network, source.weights[member], sample.scale_x, sample.scale_y, *progress, float(decay))
 
-    ranked = []
-    for position, (sample, audition, decay) in enumerate(zip(samples, auditions, decays, strict=True)):
+    best = []
+    for position, (sample, audition, own) in enumerate(zip(samples, auditions, decays, strict=True)):
         order = position * count + np.argsort(trained.objectives[position * count :][:count], kind="stable")
-        fits = [fit(trained, member, sample, decay) for member in order]
         if audition is not sample:
-            fits[0] = fit(recipe.train(network, fits[0].weights[None], [sample], decay[None]), 0, sample, decay)
+            best.append(fit(recipe.train(network, trained.weights[order[:1]], [sample], own[None]), 0, sample, own))
         elif recipe.average:
-            objectives = trained.objectives[order]
-            good = int(np.count_nonzero(objectives <= NEARLY_AS_GOOD * objectives[0]))
-            fits[0] = averaged(fits[: max(good, 1)])
-        ranked.append(fits)
-    return ranked
+            good = np.count_nonzero(trained.objectives[order] <= NEARLY_AS_GOOD * trained.objectives[order[0]])
+            best.append(averaged([fit(trained, member, sample, own) for member in order[: max(int(good), 1)]]))
+        else:
+            best.append(fit(trained, order[0], sample, own))
+    return best
 
 
 def averaged(fits: Sequence[Fit]) -> Fit:
@@ -100,9 +99,3 @@ def averaged(fits: Sequence[Fit]) -> Fit:
     inputs, units, classes = fits[0].network.sizes
     network = replace(fits[0].network, sizes=(inputs, units * len(fits), classes))
     return replace(fits[0], network=network, weights=np.concatenate([np.ravel(hidden), output.ravel()]))
-
-
-def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decays: Array | float) -> list[Fit]:
-    """Return, for each sample, the start that reached the lowest penalised loss."""
-    each = np.broadcast_to(decays, len(samples))
-    return [fits[0] for fits in all_starts(recipe, recipe.network(examples), samples, each)]

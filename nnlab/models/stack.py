@@ -1,7 +1,7 @@
 """Forward and backward passes through many networks of one shape at once.
 
 Signals are (members, units, rows). Every layer's input has a row of ones on top, so that one matrix
-product serves weights and biases alike. The reports print these methods beside their equations.
+product serves weights and biases alike.
 """
 
 from typing import Self
@@ -66,37 +66,29 @@ class Stack:
         for W, inputs, activation, a in self.upward:
             activation(np.matmul(W, inputs, out=a))
 
-    def output_delta(self) -> None:
-        """δ = output − y, times the row's weight."""
-        delta = np.subtract(self.output, self.Y, out=self.deltas[-1])
-        # With cross-entropy, the output's slope cancels.
-        if self.network.loss == "sse" and self.network.output != "linear":
-            delta *= functions.SLOPES[self.network.output](self.output)
-        if self.row_weights is not None:
-            delta *= self.row_weights
-
     def hidden_deltas(self) -> None:
         """From the top down: δ = (Wᵀ δ_above) ⊙ f′."""
         for product, W_transposed, delta_above, a, delta in self.downward:
             product(W_transposed, delta_above, out=delta)
             delta *= self.slope(a)
 
-    def gradients(self) -> None:
-        """For each layer: [∂L/∂b, ∂L/∂W] = δ [1; inputs]ᵀ."""
-        for delta, inputs_transposed, gradient in self.across:
-            np.matmul(delta, inputs_transposed, out=gradient)
-
     def backpropagate(self) -> Array:
         """Return the gradient of `objective`, as (members, n_weights)."""
         self.forward()
-        self.output_delta()
+        delta = np.subtract(self.output, self.Y, out=self.deltas[-1])
+        # With cross-entropy, the output's slope cancels.
+        if self.network.loss == "sse" and self.network.output != "linear":
+            delta *= functions.SLOPES[self.network.output](self.output)
+        if self.row_weights is not None:
+            delta *= self.row_weights
         self.hidden_deltas()
-        self.gradients()
+        for delta, inputs_transposed, gradient in self.across:
+            np.matmul(delta, inputs_transposed, out=gradient)
         if self.decay is not None:
             self.gradient += self.decay * self.weights
         return self.gradient
 
-    def loss(self) -> Array:
+    def loss(self, row_weights: Array | None = None) -> Array:
         """Return each member's loss, summed over its rows, as of the last forward pass."""
         if self.network.loss == "sse":
             losses = functions.half_squared_error(self.output, self.Y)
@@ -104,16 +96,16 @@ class Stack:
             losses = functions.softmax_cross_entropy(self.output, self.Y)
         else:
             losses = functions.cross_entropy(self.output, self.Y)
-        if self.row_weights is not None:
-            losses *= self.row_weights
+        if row_weights is not None:
+            losses *= row_weights
         total: Array = losses.sum(axis=(1, 2), dtype=np.float64)
         return total
 
     def objective(self) -> Array:
         """Return the loss plus ½ Σ decay w²."""
-        if self.decay is None:
-            return self.loss()
-        total: Array = self.loss() + 0.5 * np.vecdot(self.decay * self.weights, self.weights)
+        total = self.loss(self.row_weights)
+        if self.decay is not None:
+            total += 0.5 * np.vecdot(self.decay * self.weights, self.weights)
         return total
 
     def keep(self, members: Array) -> Self:

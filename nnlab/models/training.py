@@ -1,10 +1,15 @@
 """Training many networks together, each with its own start, sample and moment to stop."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from nnlab import limits
 from nnlab.models.examples import Array, Sample
@@ -13,9 +18,9 @@ from nnlab.models.optimisers import Optimiser
 from nnlab.models.stack import Stack
 
 # Members train in blocks of about this size, so that memory does not grow with their number.
-BLOCK_BYTES = 8_000_000
+BLOCK_BYTES = 4_000_000
 
-Watcher = Callable[[int, Stack], None]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,52 +38,66 @@ def train(
     starts: Array,
     samples: Sequence[Sample],
     optimiser: Optimiser,
-    max_updates: int,
+    max_updates: Array | int,
     *,
     decays: Array | None = None,
     dtype: DTypeLike = np.float64,
-    watch: Watcher | None = None,
 ) -> Trained:
-    """Train member i from `starts[i]` on `samples[i]` with weight decay `decays[i]`.
+    """Train member i from `starts[i]` on `samples[i]` with weight decay `decays[i]`: a number, or one a weight."""
 
-    `watch(updates so far, stack)` is called after each evaluation.
-    """
-    count = len(starts)
-    result = Trained(np.empty(starts.shape), np.zeros(count, int), np.zeros(count, bool), np.empty(count))
-    rows = max(map(len, samples))
-    limits.check(rows * sum(network.sizes[1:-1]), limits.ROWS_TIMES_UNITS, "training rows × hidden units")
-    numbers = rows * (network.sizes[0] + 3 * sum(network.sizes[1:])) + optimiser.cost(network.n_weights, rows)
-    blocks = min(count, 1 + count * numbers * np.dtype(dtype).itemsize // BLOCK_BYTES)
-    for members in np.array_split(np.arange(count), blocks):
+    def train_block(members: Array) -> Trained:
         decay = None if decays is None else decays[members]
         stack = build_stack(network, starts[members], [samples[m] for m in members], decay, dtype)
-        # A saturated unit overflows exp() on its way to the right value.
-        with np.errstate(all="ignore"):
-            _train_block(stack, members, optimiser, max_updates, result, watch)
-    return result
+        return minimise(stack, copy(optimiser), np.broadcast_to(max_updates, len(starts))[members])
+
+    size = member_bytes(network, max(map(len, samples)), optimiser, dtype)
+    parts = [vars(part).values() for part in in_blocks(train_block, len(starts), size)]
+    return Trained(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _train_block(
-    stack: Stack,
-    members: Array,
-    optimiser: Optimiser,
-    max_updates: int,
-    result: Trained,
-    watch: Watcher | None,
-) -> None:
+def member_bytes(network: Network, rows: int, optimiser: Optimiser, dtype: DTypeLike) -> int:
+    limits.check(rows * sum(network.sizes[1:-1]), limits.ROWS_TIMES_UNITS, "training rows × hidden units")
+    numbers = rows * (network.sizes[0] + 3 * sum(network.sizes[1:])) + optimiser.cost(network.n_weights, rows)
+    return numbers * np.dtype(dtype).itemsize
+
+
+def in_blocks(work: Callable[[Array], Result], count: int, bytes_each: int) -> list[Result]:
+    """Work on blocks of positions, on several threads. The blocks do not depend on how many, so neither do results."""
+    blocks = np.array_split(np.arange(count), min(count, 1 + count * bytes_each // BLOCK_BYTES))
+    if len(blocks) == 1:
+        return [work(blocks[0])]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = os.environ.get("NNLAB_THREADS", "")
+    threads = min(cores, int(allowed) if allowed.isdecimal() else cores)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(max(threads, 1)) as pool:
+        return list((pool.map if threads > 1 else map)(work, blocks))
+
+
+# A saturated unit overflows exp() on its way to the right value.
+@np.errstate(all="ignore")
+def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int) -> Trained:
+    """Train each member of a stack until it settles."""
+    count = len(stack.weights)
+    result = Trained(np.empty(stack.weights.shape), np.zeros(count, int), np.zeros(count, bool), np.empty(count))
+    members, running, allowed = np.arange(count), np.ones(count, bool), np.broadcast_to(max_updates, count)
+    last_updates = set(allowed.tolist())
     optimiser.begin(stack)
-    for updates in range(max_updates + 1):
+    for updates in range(max(last_updates) + 1):
         done = optimiser.settled(stack)
-        if watch:
-            watch(updates, stack)
-        if updates == max_updates or np.count_nonzero(done):
-            result.weights[members], result.updates[members] = stack.weights, updates
-            result.converged[members], result.objectives[members] = done, optimiser.reached(stack)
-            if updates == max_updates or done.all():
-                return
-            members, stack = members[~done], stack.keep(~done)
-            optimiser.keep(~done)
+        ending = running & (done | (allowed[members] == updates) if updates in last_updates else done)
+        if np.count_nonzero(ending):
+            ended = members[ending]
+            result.weights[ended], result.updates[ended] = stack.weights[ending], updates
+            result.converged[ended], result.objectives[ended] = done[ending], optimiser.reached(stack)[ending]
+            running = running & ~ending
+            if not running.any():
+                break
+            # Copying the stack costs as much as a step or two, so finished members leave it in batches.
+            if running.mean() <= 0.8:
+                optimiser.keep(running)
+                members, stack, running = members[running], stack.keep(running), running[running]
         optimiser.update(stack.weights)
+    return result
 
 
 def build_stack(
@@ -101,5 +120,5 @@ def build_stack(
     if 1 < len(distinct) < len(samples):
         owners = [distinct[sample] for sample in samples]
         X, Y, row_weights = X[owners], Y[owners], row_weights[owners]
-    decay = None if decays is None else np.outer(decays, network.penalised).astype(dtype)
+    decay = None if decays is None else (decays.reshape(len(decays), -1) * network.penalised).astype(dtype)
     return Stack(network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay)

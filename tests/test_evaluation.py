@@ -96,7 +96,7 @@ def test_no_model_sees_its_test_rows(model, classes, rng):
 
 def test_one_standard_error_rule():
     # The lowest mean is 1.0 with a standard error of 0.1, so 1.05 is close enough and 1.2 is not.
-    assert one_standard_error([5, 1, 2], np.array([[0.9, 1.1], [1.2, 1.2], [1.05, 1.05]])) == 2
+    assert one_standard_error([5, 1, 2], np.array([1.0, 1.2, 1.05]), np.array([0.1, 0, 0])) == 2
 
 
 def test_importance_and_effects_recover_a_known_model(rng):

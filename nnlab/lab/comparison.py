@@ -124,11 +124,11 @@ class Comparison(Contest):
         shuffled = "once trends and seasons are taken out, and the rest" if self.problem.time else "when"
         return bullets(
             [
-                f"**Is there a signal?** {'Yes' if signal.found else 'None was found'} ({finding.p_value(signal)}). "
+                f"**Is there a signal?** {'Yes' if signal.found else 'Not found'} ({finding.p_value(signal)}). "
                 f"The *p-value* is how often the features explain as much {shuffled} "
                 f"{'' if self.problem.time else 'the target '}is shuffled, which breaks any real link.",
                 "**Is there more than a straight line or boundary can hold?** "
-                f"{'Yes' if curvature.found else 'None was found'} ({finding.p_value(curvature)}). "
+                f"{'Yes' if curvature.found else 'Not found'} ({finding.p_value(curvature)}). "
                 "This is the same kind of test, on what a linear model leaves unexplained.",
             ]
         )

@@ -1,6 +1,7 @@
 """The three notebooks, through papermill and nbconvert, against R."""
 
 import re
+from urllib.parse import unquote
 
 import nbformat
 import numpy as np
@@ -20,7 +21,7 @@ def test_the_page_is_whole(default_reports, lab):
     soup = page(default_reports, lab)
     assert_clean(soup)
     assert [heading.text for heading in soup.select("h2")] == [*SECTIONS, "Things to try", "Discussion"]
-    assert all(soup.find(id=link["href"][1:]) for link in soup.select("nav a"))
+    assert all(soup.find(id=unquote(link["href"][1:])) for link in soup.select("nav a"))
     assert results(default_reports, lab)["finding"] in words(soup.select_one(".finding"))
     assert "differs from" not in words(soup) and "disagree" not in words(soup)
     captions = [caption.text.partition(".")[0] for caption in soup.select("caption")]

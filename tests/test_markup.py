@@ -211,3 +211,11 @@ def test_an_unfinished_lab_is_refused_unless_asked_for(page):
         page(*cells)
     first, second = texts(page(*cells, unfinished=True), ".error")
     assert "not run to its end" in first and "NameError" in second
+
+
+def test_text_in_an_attribute_stays_there(page):
+    value = "<h1>$x$"
+    picture = code("", shows={"image/png": '"><b>'}, metadata={"image/png": {"alt": '"><b>'}})
+    soup = page(text(f'<i title="{value}">a</i>', "title"), picture, finding(title="Spam"))
+    assert soup.i["title"] == value and list(soup.i.attrs) == ["title"] and soup.i.text == "a"
+    assert soup.img["alt"] == '"><b>' and not soup.select("b")

@@ -21,34 +21,6 @@ class Split:
         return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
-def row_identities(X: Array) -> Array:
-    """Number the rows so that identical ones share a number."""
-    rows = np.ascontiguousarray(X + 0.0).view(np.dtype((np.void, X.shape[1] * X.itemsize)))
-    _, first, identity = np.unique(rows.ravel(), return_index=True, return_inverse=True)
-    numbers: Array = first[identity]  # By position, so that no split depends on the columns' units.
-    return numbers
-
-
-def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
-    """Join the given groups with the sets of identical rows, where most rows are distinct.
-
-    In a table of a few yes/no columns, identical rows are different cases, and may be split.
-    """
-    twins = row_identities(X)
-    distinct = np.count_nonzero(twins == np.arange(len(X)))
-    if groups is None:
-        return twins if 2 * distinct > len(X) else np.arange(len(X))
-    if 2 * distinct <= len(X) or distinct == len(X):
-        return groups
-    from scipy.sparse import coo_array, csgraph
-
-    size = groups.max() + 1
-    links = coo_array((np.ones(len(X)), (groups, groups[twins])), shape=(size, size))
-    joined: Array = csgraph.connected_components(links, directed=False)[1][groups]
-    # Where twins chain most groups together, they are coincidences, not copies.
-    return joined if 2 * len(np.unique(joined)) >= size else groups
-
-
 def has_groups(examples: Examples) -> bool:
     """Whether groups shape the table, as people measured several times do, and a few identical rows do not."""
     return 2 * len(np.unique(examples.groups)) <= len(examples.groups)

@@ -58,7 +58,7 @@ def page(folder, lab):
 def words(soup):
     """The text that a reader sees, without code."""
     copy = BeautifulSoup(str(soup.find("main") or soup), "html.parser")
-    for code in copy.select("details, .highlight"):
+    for code in copy.select("details, .highlight, .all-code"):
         code.decompose()
     return " ".join(copy.get_text().split())
 

@@ -131,18 +131,23 @@ def _cells(values: Iterable[Any]) -> list[str]:
     return list(map(escape, cells))
 
 
-def table(columns: Mapping[str, Iterable[Any]], caption: str | None = None, *, words: Iterable[str] = ()) -> Html:
+def table(
+    columns: Mapping[str, Iterable[Any]], caption: str | None = None, *, words: Iterable[str] = (), most: int = 1000
+) -> Html:
     """Lay out columns, escaping every cell. The first column heads the rows; it and `words` align left.
 
-    The page numbers each table that has a caption.
+    The page numbers each table that has a caption. Past `most` rows it is cut, and the caption says so.
     """
+    cells = [list(values) for values in columns.values()]
+    if (rows := len(cells[0])) > most:
+        caption = f"{caption or ''} These are the first {most} of {rows:,}."
     left = {next(iter(columns)), *words}
     aligns = ["" if heading in left else ' class="number"' for heading in columns]
     head = "".join(f'<th{align} scope="col">{escape(text)}</th>' for align, text in zip(aligns, columns, strict=True))
     body = ""
-    for first, *others in zip(*map(_cells, columns.values()), strict=True):
-        cells = "".join(f"<td{align}>{text}</td>" for align, text in zip(aligns[1:], others, strict=True))
-        body += f'<tr><th scope="row">{first}</th>{cells}</tr>'
+    for first, *others in zip(*(_cells(values[:most]) for values in cells), strict=True):
+        row = "".join(f"<td{align}>{text}</td>" for align, text in zip(aligns[1:], others, strict=True))
+        body += f'<tr><th scope="row">{first}</th>{row}</tr>'
     title = f"<caption>{escape(caption)}</caption>" if caption else ""
     return Html(
         '<div class="table tex2jax_ignore mathjax_ignore" tabindex="0">'

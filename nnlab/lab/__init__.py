@@ -5,10 +5,10 @@ from nnlab.display.diagram import plot_network
 from nnlab.display.equations import aligned, tex, worked_sum
 from nnlab.display.figure import figure
 from nnlab.display.plots import plot_bars, plot_curves, plot_progress
-from nnlab.display.text import count, name, names, number, prose
+from nnlab.display.text import count, name, names, number, prose, table
 from nnlab.evaluation.tuning import search_sizes
 from nnlab.lab.explorer import explore
-from nnlab.lab.fitted import about_fit, equations, plot_fit, table
+from nnlab.lab.fitted import about_fit, equations, plot_fit
 from nnlab.lab.learners import stacked
 from nnlab.lab.own_rows import split, standardised
 from nnlab.lab.report import Report

@@ -49,7 +49,7 @@ class Comparison(Contest):
         columns: dict[str, list[str]] = {
             "Model": [self.names[model] for model in self.models],
             METRICS[main] if main == "rmse" else "Error rate": list(texts[:, 0]),
-            "95% interval": [f"{low} to {high}" for _, low, high in texts],
+            "95% interval": [_between(low, high) for _, low, high in texts],
         }
         explained = [main]
         if self.problem.labels:
@@ -93,15 +93,17 @@ class Comparison(Contest):
         columns = {
             "Comparison": [f"{self.names[v.model]} against {self.names[v.against]}" for v in self.verdicts],
             "Verdict": [_outcome(verdict) for verdict in self.verdicts],
-            "Difference": [f"{METRICS[v.metric]} {own[0]}" for v, own in zip(self.verdicts, gaps, strict=True)],
-            "95% interval": [f"{low} to {high}" for _, low, high in gaps],
+            "Difference (95% interval)": [
+                f"{METRICS[v.metric]} {gap} ({_between(low, high)})"
+                for v, (gap, low, high) in zip(self.verdicts, gaps, strict=True)
+            ],
         }
         caption = (
             "Each difference is the first model's score less the second's. A model is better or worse only if the "
             "interval excludes zero. “Not distinguishable” is no proof of a tie: the interval shows what could have "
             f"been missed. “All but equal” means that all of it lies within {MARGIN:.0%} of the simpler model's score."
         )
-        return Blocks(table(columns, caption, words=["Verdict"]))
+        return Blocks(table(columns, caption, words=columns))
 
     def _differences(self) -> Captioned | None:
         if not self.questions:
@@ -191,6 +193,10 @@ class Comparison(Contest):
             "They say nothing of another population, or of what causes what.",
             "Only the models above were tried, and another kind might do better.",
         )
+
+
+def _between(low: str, high: str) -> str:
+    return f"about {low}" if low == high else f"{low} to {high}"
 
 
 def _outcome(verdict: Verdict) -> str:

@@ -47,16 +47,18 @@ def describe(problem: Problem, origin: str) -> Blocks:
     order = strongest_features(problem)
     numeric = [at for at in order if not features[at].levels]
     columns = {features[at].name: X[:, problem.encoder.slices[at].start] for at in sorted(numeric[:MOST_ROWS])}
-    which = f"The {len(columns)} of {len(numeric)} numeric features that are most correlated with the target"
+    which = f"The {len(columns)} of {len(numeric)} numeric features that go most closely with the target"
     summary = columns and table(
-        {"Feature": columns} | {key: [measured(of(x)) for x in columns.values()] for key, of in STATISTICS.items()},
+        {"Feature": columns} | {key: [of(x) for x in columns.values()] for key, of in STATISTICS.items()},
         f"{which if len(columns) < len(numeric) else 'The numeric features'}. SD is the standard deviation.",
     )
 
     shown = order[:MOST_PANELS]
     panels = [_panel(problem, at, WIDE if len(shown) == 1 else HALF) for at in shown]
-    point = f"How {name(problem.target)} goes with {name(features[order[0]].name)}"
-    point += ", the feature that is most correlated with it." if len(order) > 1 else "."
+    closest = name(features[order[0]].name)
+    point = f"How {name(problem.target)} varies with {closest}."
+    if len(order) > 1:
+        point = f"Taken one at a time, {closest} goes most closely with {name(problem.target)}."
     reading = [] if problem.labels else [f"Each point is a row.{thinning_note(len(y))}"]
     if problem.labels and set(shown) & set(numeric):
         reading.append("Each outline is one class. Its outermost bars take in the most extreme values.")

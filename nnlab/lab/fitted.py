@@ -1,28 +1,20 @@
 """A fitted model over its table: curves, boundaries and equations."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnlab.display import plots, text
+from nnlab.display import plots
 from nnlab.display.equations import network_equations, symbol_key
 from nnlab.display.figure import HALF, thinning_note
-from nnlab.display.text import Blocks, Html, Prose
+from nnlab.display.text import Blocks, Prose
 from nnlab.evaluation.study import scores_of
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 from nnlab.tables.problem import Problem
 
 FEW_VALUES = 10
-
-
-def table(columns: Mapping[str, Iterable[Any]], caption: str, *, words: Iterable[str] = (), most: int = 1000) -> Html:
-    if (rows := len(list(next(iter(columns.values()))))) > most:
-        caption += f" These are the first {most} of {rows:,}."
-    return text.table({key: list(islice(values, most)) for key, values in columns.items()}, caption, words=words)
 
 
 def span(values: Array, points: int = 50, margin: float = 0.0) -> Array:

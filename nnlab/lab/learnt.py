@@ -113,10 +113,10 @@ def _importance(contest: Contest, losses: Array, order: list[int]) -> Captioned:
 def _effects(contest: Contest, positions: list[int]) -> Captioned:
     problem = contest.problem
     panels, spans = zip(*(_effect(contest, at) for at in positions), strict=True)
-    curves = [ax for ax in panels if ax.get_label().startswith("Curves")]
-    limits = np.array([ax.get_ylim() for ax in curves])
-    for ax in curves:
-        ax.set_ylim((-0.03, 1.03) if problem.labels else (limits.min(), limits.max()))
+    low, high = (0, 1) if problem.labels else (min(map(np.min, spans)), max(map(np.max, spans)))
+    margin = 0.05 * (high - low) or 1
+    for ax in panels:  # Levels run down the side, so their predictions run across.
+        (ax.set_ylim if ax.get_label().startswith("Curves") else ax.set_xlim)(low - margin, high + margin)
     what = f"probability of {name(problem.classes[-1])}" if problem.labels else name(problem.target)
     reading = [
         "Each panel sets one feature to a value in every row, leaves the others as observed, and averages the "
@@ -171,4 +171,4 @@ def _by_class(contest: Contest) -> Blocks:
         "Most often taken for": [classes[mistakes[at].argmax()] if mistakes[at].any() else "–" for at in shown],
     }
     caption = "How often held-out cases of each class are recognised, the commonest class first."
-    return Blocks(fitted.table(columns, caption, words=["Most often taken for"], most=20))
+    return Blocks(table(columns, caption, words=["Most often taken for"], most=20))

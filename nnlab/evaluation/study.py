@@ -24,7 +24,7 @@ AUC_OVERLAP = 1.5
 # Shares of the simpler model's loss: an interval inside the first is equivalence, and a gain under the second a tie.
 MARGIN, TIE = 0.05, 0.01
 # A study may cost this many rows × splits of a narrow table. Each further WIDTH inputs cost as much again.
-BUDGET, WIDTH = 30_000, 40
+BUDGET, WIDTH = 50_000, 60
 SPLITS, FEWEST_SPLITS, FEWEST_ROWS = 15, 5, 1000
 
 

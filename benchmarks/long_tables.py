@@ -1,15 +1,15 @@
-"""Reading and reporting on 100,000 rows of 20 columns."""
+"""Reports on long and wide tables."""
 
 import tempfile
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-import nnlab
 from benchmarks.commands import call, in_folder
-from benchmarks.timing import Contest, timed
+from benchmarks.timing import Contest
 
 
 @cache
@@ -18,35 +18,43 @@ def scratch():
 
 
 @cache
-def table(*, classes):
-    X, y = datasets.make_friedman1(100_000, 19, noise=1, random_state=0)
-    path = Path(scratch().name, "classes.csv" if classes else "numbers.csv")
-    pd.DataFrame(X).add_prefix("x").assign(y=y > y.mean() if classes else y).round(6).to_csv(path, index=False)
+def table(rows, columns, *, classes):
+    """Friedman's first problem. With no columns, ten text columns of 90 levels, three of which matter."""
+    if columns:
+        X, y = datasets.make_friedman1(rows, columns - 1, noise=1, random_state=0)
+        frame = pd.DataFrame(X).round(6)
+    else:
+        rng = np.random.default_rng(0)
+        codes = rng.integers(90, size=(rows, 10))
+        y = rng.normal(size=90)[codes[:, :3]].sum(axis=1) + rng.normal(size=rows)
+        frame = pd.DataFrame(codes).map("level {}".format)
+    path = Path(scratch().name, f"{rows}-{columns}-{classes}.csv")
+    frame.add_prefix("x").assign(y=y > y.mean() if classes else y.round(6)).to_csv(path, index=False)
     return path
 
 
-def reading():
-    path = table(classes=False)
-    return Contest(
-        "`read_table`, 100,000 x 20 (thousands of rows)",
-        timed(lambda: len(nnlab.read_table(path)) / 1000),
-        {"`pandas.read_csv`": (timed(lambda: len(pd.read_csv(path)) / 1000), 2)},
-    )
+def report(lab, rows, columns):
+    path = table(rows, columns, classes=lab in ("sex", "spam"))
+    return in_folder(lambda folder: call("nnlab", "run", lab, "-p", "data", path, "--out", folder))
 
 
-def long_report(lab):
-    path = table(classes=lab != "mortality")
-    run = in_folder(lambda folder: call("nnlab", "run", lab, "-p", "data", path, "--out", folder))
-    return Contest(f"The {lab} report on 100,000 x 20 (budget about 60 s)", run, repeats=1)
+def shapes(lab):
+    others = {"5,000 x 300": (5000, 300), "300,000 x 10": (300_000, 10), "2,000 x 10 of 90 levels": (2000, 0)}
+    peers = {f"the same on {name}": (report(lab, *shape), "at most 2") for name, shape in others.items()}
+    return Contest(f"The {lab} report on 100,000 x 20", report(lab, 100_000, 20), peers, repeats=1)
 
 
 def long_sex():
-    return long_report("sex")
+    return shapes("sex")
 
 
 def long_spam():
-    return long_report("spam")
+    return shapes("spam")
 
 
 def long_mortality():
-    return long_report("mortality")
+    return shapes("mortality")
+
+
+def long_table():
+    return shapes("table")

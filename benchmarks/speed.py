@@ -9,15 +9,17 @@ import sys
 
 import numpy as np
 
-from benchmarks import commands, long_tables, models
+from benchmarks import commands, long_tables, models, reading, tables
 from benchmarks.timing import Contest, Skipped, rscript
 from nnlab import InputError
 
 ROWS = [
-    *(commands.run, commands.batch, models.published, models.restarts, models.search, models.descent),
+    *(commands.run, commands.batch, commands.mark, tables.tables),
+    *(models.published, models.restarts, models.search, models.descent),
     *(models.logistic, models.ridge, models.large),
     *(commands.usage, commands.params, commands.refusal, commands.redraw),
-    *(long_tables.reading, long_tables.long_sex, long_tables.long_spam, long_tables.long_mortality),
+    *(reading.reading, reading.reading_messy, reading.predicting, reading.predicting_messy),
+    *(long_tables.long_sex, long_tables.long_spam, long_tables.long_mortality, long_tables.long_table),
 ]
 
 

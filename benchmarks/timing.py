@@ -18,7 +18,7 @@ Run = Callable[[], tuple[float, ...]]
 class Contest:
     work: str
     ours: Run
-    peers: dict[str, tuple[Run, float]] = field(default_factory=dict)  # Each with its target ratio.
+    peers: dict[str, tuple[Run, float | str]] = field(default_factory=dict)  # Each with its target ratio.
     repeats: int = 3
 
 

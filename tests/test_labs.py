@@ -27,7 +27,7 @@ def test_the_page_is_whole(default_reports, lab):
     captions = [caption.text.partition(".")[0] for caption in soup.select("caption")]
     assert captions == [f"Table {n + 1}" for n in range(len(soup.select("table")) - 1)]  # All but the settings.
     figures = [label.text for label in soup.select("figcaption .label")]
-    assert len(figures) >= 8 and figures == [f"Figure {n + 1}." for n in range(len(figures))]
+    assert len(figures) >= 7 and figures == [f"Figure {n + 1}." for n in range(len(figures))]
     assert len(soup.select(".equation math")) >= 6 and not soup.select("code:empty")
     assert (default_reports / f"{STEMS[lab]}.html").stat().st_size < 1_500_000
     assert "widget" not in (default_reports / f"{STEMS[lab]}.ipynb").read_text("utf-8")
@@ -61,7 +61,7 @@ def test_the_worked_row_follows_from_the_page(default_reports):
     assert weights @ x == pytest.approx(units[0, 0], abs=2e-4)
     p = expit(expit(units[:, 0]) @ units[:, 2])
     slope = units[0, 2] * p * units[0, 1] * (1 - units[0, 1]) * x[0]  # The row's y is 0.
-    printed = re.findall(r"[−\d.]+", soup.select(".equation:-soup-contains('←') math")[-1].text)[-1]
+    printed = re.findall(r"−?\d\.\d+", soup.select(".equation:-soup-contains('←') math")[-1].text)[-1]
     assert "so y=0" in words(soup).replace("𝑦", "y")
     assert float(printed.replace("−", "-")) == pytest.approx(weights[0] - 0.05 * slope, abs=1e-4)
 

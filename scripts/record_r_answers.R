@@ -107,11 +107,26 @@ logistic <- function(table) {
   )
 }
 
+# Labels sort as in an English locale, whatever this machine's is.
+icuSetCollate(locale = "en_US")
+labels <- c("Treated", "control", "B", "b", "A", "a", "ab", "a-b", "a_b", "a b", "10", "2", "+", "-", ">50K", "<=50K", "f", "\u00e9", "e")
+trial <- data.frame(x = 1:8, y = c("Treated", "control")[c(2, 2, 1, 2, 1, 2, 1, 1)])
+tables$trial <- trial
+separated <- data.frame(x = 1:6, y = c(0, 0, 0, 1, 1, 1))
+edges <- list(
+  sorted = sort(labels), trial = as.list(trial), trial_glm = unname(coef(glm(factor(y) ~ x, binomial, trial))),
+  trial_net = net("trial", "y ~ x", 1, threshold = 0.1),
+  separated_warning = tryCatch(glm(y ~ x, binomial, separated), warning = conditionMessage),
+  separated_iterations = suppressWarnings(glm(y ~ x, binomial, separated))$iter,
+  infinite_error = tryCatch(glm(y ~ x, binomial, transform(separated, x = 1 / (x - 1))), error = conditionMessage)
+)
+
 jsonlite::write_json(
   list(
     made_with = paste(R.version.string, "and neuralnet", packageVersion("neuralnet")),
     random = draws, mortality_lab = lab_fits, neuralnet = variants, sex_lab = sex_lab(), spam_lab = spam_lab(),
     glm = logistic(body), glm_aliased = logistic(data.frame(body[1:2], twice = 2 * body[[1]], flat = 3, body[3:5])),
+    edges = edges,
     wilson_13_of_15 = suppressWarnings(prop.test(13, 15, correct = FALSE))$conf.int[1:2]
   ),
   "tests/fixtures/r_answers.json",

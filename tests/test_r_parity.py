@@ -1,12 +1,14 @@
 """`nnlab.r` against R: recorded answers on the bundled tables, and the reference on the course's."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import bundled, standardised
 
 import nnlab
 from nnlab import ConvergenceWarning, InputError, r
+from nnlab.r._formula import levels
 
 
 @pytest.fixture(scope="module")
@@ -125,10 +127,29 @@ def test_glm_needs_the_binomial_family(options):
         r.glm("sex ~ .", bundled("body"), **options)
 
 
+def test_labels_take_the_order_that_r_gives_them(r_answers):
+    edges = r_answers["edges"]
+    assert levels(edges["sorted"]) == edges["sorted"]
+    trial = pd.DataFrame(edges["trial"])
+    assert_allclose(r.glm("y ~ x", trial, family="binomial").coefficients_, edges["trial_glm"], rtol=1e-9)
+    train_like(edges["trial_net"], "y ~ x", trial)
+    factor = trial.assign(y=pd.Categorical(trial.y, ["Treated", "control"]))
+    assert_allclose(-r.glm("y ~ x", factor, family="binomial").coefficients_, edges["trial_glm"], rtol=1e-9)
+
+
+def test_glm_warns_of_separation_and_refuses_infinity_as_r_does(r_answers):
+    edges, table = r_answers["edges"], pd.DataFrame({"x": range(1, 7), "y": [0, 0, 0, 1, 1, 1]})
+    with pytest.warns(ConvergenceWarning, match="(?i)" + edges["separated_warning"].removeprefix("glm.fit: ")):
+        assert r.glm("y ~ x", table, family="binomial").iterations_ == edges["separated_iterations"]
+    assert "Inf" in edges["infinite_error"]
+    with pytest.raises(InputError, match="infinite values in 'x'"):
+        r.glm("y ~ x", table.assign(x=1 / (table.x - 1)), family="binomial")
+
+
 def test_glm_blows_up_on_the_course_rows_as_r_does(reference, shared):
     spam = nnlab.read_table(shared / "data/course/spambaseshort.csv")
     training = spam.assign(Spam=spam.Spam > 0).iloc[r.Random(12345, "rounding").sample(460, 322) - 1]
-    with pytest.warns(ConvergenceWarning, match="diverged"):
+    with pytest.warns(ConvergenceWarning, match="0 or 1"), pytest.warns(ConvergenceWarning, match="diverged"):
         fit = r.glm("Spam ~ .", training, family="binomial")
     expected = reference["spam_on_spambaseshort"][0]["glm"]
     assert fit.iterations_ == expected["iterations"] and fit.deviance_ == pytest.approx(expected["deviance"])

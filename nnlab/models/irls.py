@@ -11,8 +11,18 @@ EPSILON = float(np.finfo(float).eps)
 RANK_TOLERANCE = 1e-11
 
 
+def is_well_conditioned(products: Array) -> bool:
+    """Whether XᵀX may stand in for the QR decomposition of X, which takes ten times as long."""
+    try:
+        return bool(np.all(np.linalg.cholesky(products).diagonal() ** 2 > 1e-4 * products.diagonal()))
+    except np.linalg.LinAlgError:
+        return False
+
+
 def independent_columns(X: Array) -> Array:
     """Mark the columns that are not linear combinations of earlier ones."""
+    if is_well_conditioned(X.T @ X):
+        return np.ones(X.shape[1], bool)
     R = np.asarray(np.linalg.qr(X, mode="r"))  # The same geometry in fewer rows.
     basis = np.zeros((X.shape[1], len(R)))
     kept = np.zeros(X.shape[1], bool)
@@ -40,7 +50,11 @@ def reweighted_step(X: Array, y: Array, eta: Array) -> tuple[Array, Array]:
     mu, slope = probability(eta)
     z = eta + (y - mu) / slope
     root = np.sqrt(slope**2 / (mu * (1 - mu)))
-    Q, R = np.linalg.qr(root[:, None] * X)
+    weighted = root[:, None] * X
+    if is_well_conditioned(products := weighted.T @ weighted):
+        beta = np.linalg.solve(products, (root * z) @ weighted)
+        return beta, X @ beta
+    Q, R = np.linalg.qr(weighted)
     c = Q.T @ (root * z)
     # Q c / root is X β, less the rounding error that would steer a diverging fit.
     return np.linalg.solve(R, c), Q @ c / root

@@ -1,6 +1,7 @@
 """R's formulas, as far as plain column names go."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from nnlab.names import find
 
 # Splits at a sign that is not inside `backticks`.
 OUTSIDE_BACKTICKS = r"(?=(?:[^`]*`[^`]*`)*[^`]*$)"
+SIGNS_IN_ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
 
 def parse(formula: str, data: Any) -> tuple[list[str], list[str]]:
@@ -56,6 +58,17 @@ def matrix(data: Any, names: Sequence[str], *, complete: bool = False) -> Array:
         if complete and not (len(values) and np.isfinite(columns[-1]).all()):
             raise InputError(f"The column {name!r} is empty, or has missing or infinite values.")
     return np.column_stack(columns)
+
+
+def levels(labels: Any) -> list[str]:
+    """Sort as R does in an English locale: signs, digits, letters. Accents and then capitals only break ties."""
+
+    def key(label: str) -> tuple[list[int], str, str]:
+        folded = unicodedata.normalize("NFD", label.casefold())
+        plain = [sign for sign in folded if not unicodedata.combining(sign)]
+        return [SIGNS_IN_ORDER.index(s) if s in SIGNS_IN_ORDER else ord(s) for s in plain], folded, label.swapcase()
+
+    return sorted(set(labels), key=key)
 
 
 def refuse(function: str, options: Mapping[str, Any]) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from nnlab import rules
-from nnlab.errors import ConvergenceWarning, InputError
+from nnlab.errors import ConvergenceWarning, InputError, quoted
 from nnlab.models.examples import Array, with_ones
-from nnlab.models.irls import deviance, irls, probability
+from nnlab.models.irls import EPSILON, deviance, irls, probability
 from nnlab.r import _formula
 
 
@@ -57,10 +57,15 @@ def glm(formula: str, data: Any, *, family: str | None = None, **others: Any) ->
     rules.choice(["binomial"]).check("family", family)
     responses, inputs = _formula.parse(formula, data)
     response, X = _formula.column(data, responses[0]), _formula.matrix(data, inputs)
-    complete = np.isfinite(X).all(axis=1) & response.notna().to_numpy()
+    complete = ~np.isnan(X).any(axis=1) & response.notna().to_numpy()
     response, X = response[complete], X[complete]
-    if not pd.api.types.is_numeric_dtype(response):
-        response = response.astype("category").cat.remove_unused_categories().cat.codes
+    if infinite := [name for name, is_so in zip(inputs, np.isinf(X).any(axis=0), strict=True) if is_so]:
+        raise InputError(f"There are infinite values in {quoted(infinite)}.")
+    if isinstance(response.dtype, pd.CategoricalDtype):  # Like a factor, it has an order of its own.
+        response = response.cat.remove_unused_categories().cat.codes
+    elif not pd.api.types.is_numeric_dtype(response):
+        labels = response.astype(str)
+        response = labels.map({label: code for code, label in enumerate(_formula.levels(labels))})
     y = response.to_numpy(float)
     if len(responses) > 1 or not len(y) or not np.isin(y, (0, 1)).all():
         raise InputError(f"The response {responses[0]!r} must be one column of 0 and 1, or of two labels.")
@@ -68,4 +73,8 @@ def glm(formula: str, data: Any, *, family: str | None = None, **others: Any) ->
     fit = Glm(inputs, coefficients, deviances, deviance(y, np.full(len(y), y.mean())), settled)
     if fit.diverged_ or not settled:
         warnings.warn(f"{fit!r}. nnlab.LogisticRegression has step control.", ConvergenceWarning, stacklevel=2)
+    chances = probability(coefficients[0] + X @ np.nan_to_num(coefficients[1:]))[0]
+    if np.minimum(chances, 1 - chances).min() < 10 * EPSILON:
+        message = "Fitted probabilities numerically 0 or 1 occurred. nnlab.LogisticRegression checks for separation."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return fit

@@ -63,11 +63,11 @@ class Neuralnet:
 
     def _summary(self) -> str:
         state = "converged" if self.converged_ else f"not converged (gradient {self.reached_threshold_:.3g})"
-        best = f", repetition {self.best_repetition_} of {len(self.fits)}" * (len(self.fits) > 1)
+        best = f", repetition {self.best_repetition_} of {len(self.fits)}" if len(self.fits) > 1 else ""
         return f"Neuralnet(error {self.error_:.7g} after {self.steps_:,} steps, {state}{best})"
 
     def __repr__(self) -> str:
-        return self._summary() + f"\n{self.repetitions_}" * (len(self.fits) > 1)
+        return f"{self._summary()}\n{self.repetitions_}" if len(self.fits) > 1 else self._summary()
 
     def _repr_markdown_(self) -> str:
         from nnlab.display.portrait import portrait
@@ -126,8 +126,9 @@ def _responses(data: Any, names: list[str]) -> tuple[list[str], Array]:
     """A response of labels becomes one output for each label, as in R."""
     first = _formula.column(data, names[0])
     if len(names) == 1 and not pd.api.types.is_numeric_dtype(first) and first.notna().all():
-        indicators = pd.get_dummies(first.astype(str))
-        return list(indicators.columns), indicators.to_numpy(float)
+        labels = first.astype(str)
+        levels = _formula.levels(labels)
+        return levels, pd.get_dummies(labels)[levels].to_numpy(float)
     return names, _formula.matrix(data, names, complete=True)
 
 

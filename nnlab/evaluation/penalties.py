@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.evaluation.splits import has_groups, random_folds
-from nnlab.models.curvature import LBFGS
+from nnlab.models.curvature import LBFGS, LevenbergMarquardt, TrialAndError
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
-from nnlab.models.restarts import AUDITION_ROWS, Recipe, averaged
+from nnlab.models.restarts import AUDITION_ROWS, FEW_WEIGHTS, Recipe, averaged
 from nnlab.models.ridge import RidgePath
 from nnlab.models.stack import Stack
 from nnlab.models.training import Result, build_stack, in_blocks, member_bytes, minimise, train
@@ -21,7 +21,7 @@ FEWEST_ROWS, SMALL_DECAY = 8, 0.01
 # From this many rows on, three folds rank the penalties as well as more do.
 LONG = 700
 # The held-out loss can stay level for several decays before it falls again, so one small rise ends no search.
-CLEAR_RISE, LEVEL_DECAYS = 1.2, 4
+CLEAR_RISE, LEVEL_DECAYS = 1.2, 6
 
 
 def fold_of_rows(examples: Examples, count: int, seed: int) -> Array:
@@ -86,9 +86,9 @@ def ensembles(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) ->
         decays = np.concatenate([path.decays[pick] for path, pick in zip(paths, picks, strict=True)])
         samples = [path.sample for path in paths for _ in members]
         # The weaker the decay, the flatter the valley, and the more precise the targets.
-        wanted = np.minimum(fewest_steps + 10 / np.sqrt(decays), 300).astype(int)
+        wanted = np.minimum(fewest_steps + 10 / np.sqrt(decays), 500).astype(int)
         steps, shares = np.minimum(wanted, recipe.max_steps), decays[:, None] * _relevance(network, starts)
-        trained = train(network, starts, samples, LBFGS(5e-4), steps, decays=shares, dtype=np.float32)
+        trained = train(network, starts, samples, _optimiser(network, 2e-4), steps, decays=shares, dtype=np.float32)
         fits = []
         for path, own in zip(paths, np.split(np.arange(len(starts)), len(paths)), strict=True):
             progress = bool(np.all((trained.converged | (steps == wanted))[own])), int(trained.updates[own].max())
@@ -117,7 +117,7 @@ def _search(
         samples = [examples.sample(trainings[owner]) for owner in block]
         return finish(_Walk(recipe, examples, samples, members, by_relevance).paths(middle))
 
-    size = members * member_bytes(network, rows, LBFGS(0), np.float32)
+    size = members * member_bytes(network, rows, _optimiser(network, 0), np.float32)
     return [result for part in in_blocks(search_block, len(trainings), size) for result in part]
 
 
@@ -151,7 +151,7 @@ class _Walk:
                 stack, active, decay = stack.keep(np.repeat(going, self.members)), active[going], decay * ratio
                 if ratio < 1:
                     self._renew_idle_units(stack)
-                    steps = min(steps + 6, 50)
+                    steps = min(round(1.5 * steps), 100)
                 losses = self._train(stack, active, decay, steps)
                 level[active] = np.where(losses < 0.997 * lowest[active], 0, level[active] + 1)
                 lowest[active] = np.minimum(lowest[active], losses)
@@ -162,7 +162,7 @@ class _Walk:
         """Train the members of the active samples further, and return each sample's held-out loss."""
         shares = _relevance(self.network, stack.weights) if self.by_relevance else np.ones_like(stack.weights)
         stack.decay = (decay * self.network.penalised * shares).astype(np.float32)
-        stack.weights[:] = weights = minimise(stack, LBFGS(2e-3, patience=4), steps).weights
+        stack.weights[:] = weights = minimise(stack, _optimiser(self.network, 2e-3), steps).weights
         with np.errstate(over="ignore"):
             stack.forward()
         losses: Array = (
@@ -193,6 +193,12 @@ class _Walk:
         # Where they cannot tell two decays apart, the stronger is the safer.
         support = np.exp((surprise.min() - surprise) / 2) * decays**0.4
         return Path(self.samples[owner], decays, support / support.sum(), weights)
+
+
+def _optimiser(network: Network, tolerance: float) -> TrialAndError:
+    """A curve in one or two inputs can have sharp bends, which L-BFGS takes far too many steps to find."""
+    is_curve = network.loss == "sse" and network.n_weights <= FEW_WEIGHTS
+    return LevenbergMarquardt(tolerance, patience=3) if is_curve else LBFGS(tolerance, patience=6)
 
 
 def _relevance(network: Network, weights: Array) -> Array:

@@ -51,6 +51,8 @@ class Network:
         for layer in layers:
             layer[..., 1:] /= np.sqrt(layer.shape[-1] - 1)
         layers[-1] *= 0.3
+        if self.activation == "logistic":  # σ(2z) = (1 + tanh z) / 2, so the same curves need twice the weights.
+            weights *= 2
         return weights
 
 

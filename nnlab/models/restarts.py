@@ -18,7 +18,7 @@ OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
 # Starts compete on at most this many rows. The winner then trains on all of them.
 AUDITION_ROWS = 4000
 # Levenberg-Marquardt costs weights² a row. L-BFGS gets there sooner, unless the weights or all that work are few.
-FEW_WEIGHTS, LITTLE_WORK = 40, 2_000_000
+FEW_WEIGHTS, LITTLE_WORK = 45, 2_000_000
 # A start whose penalised loss is more than this many times the best one's got stuck, and is not averaged in.
 NEARLY_AS_GOOD = 1.25
 

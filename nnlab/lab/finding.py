@@ -10,6 +10,7 @@ from nnlab.evaluation.randomisation import Evidence
 from nnlab.evaluation.study import FEWEST_CASES, MARGIN, RARE
 from nnlab.lab import fitted
 from nnlab.lab.contest import Contest
+from nnlab.lab.description import strongest_features
 
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
@@ -32,10 +33,13 @@ def _subjects(contest: Contest, known: Named | None) -> tuple[str, str]:
     features = problem.encoder.names
     if known and len(features) == 1:
         return name(features[0]), known.target
-    amount = NUMBER_WORDS[len(features)] if len(features) < 10 else f"{len(features):,}"
     if known:
+        amount = NUMBER_WORDS[len(features)] if len(features) < 10 else f"{len(features):,}"
         return f"{amount} {known.features}", known.target
-    return names(features) if len(features) <= 3 else f"{amount} other columns", name(problem.target)
+    if len(features) <= 4:
+        return names(features), name(problem.target)
+    first, second, *_ = (name(features[at]) for at in [*strongest_features(problem), 0])
+    return f"{first}, {second} and {len(features) - 2:,} more columns", name(problem.target)
 
 
 def how_well(contest: Contest, known: Named | None) -> list[str]:
@@ -71,6 +75,8 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     if (gain.difference > 0) != (gain.metric == "auc") or not gain.difference:
         return [f"There is a link {link}, but no model that was tried predicts better than guessing.", scores]
     sentences = [f"{claim}; {guessing}."]
+    if gain.outcome != "better":
+        sentences.append("The link is real, but the gain over guessing is uncertain.")
     if has_rare_class(contest):
         rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(study.examples.y.astype(int))))
         ranked = (

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import shutil
+import sys
 import time
 
 import nbformat
@@ -13,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from support import QUICK, STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue
-from nnlab.runner import cells, marking
+from nnlab.runner import cells, marking, runner
 
 SETUP = """from IPython.display import display
 
@@ -292,3 +293,20 @@ def test_a_term_in_small(tmp_path):
     for name in "right", "einsum":
         assert [rows[name][column] for column in numbers] == [expected[name][column] for column in numbers]
     assert len({row["final_loss"] for row in expected.values()}) == 6
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes for a name")
+def test_a_name_from_an_old_archive_and_an_unknown_lab_get_their_rows(tmp_path):
+    save(small_lab(), tmp_path / "in" / os.fsdecode(b"Zo\x89") / "lab.ipynb")
+    nnlab_command("mark", "in", cwd=tmp_path)
+    assert sheet(tmp_path / "marks/marks.csv")["Zo?/lab.ipynb"]["status"] == "unknown lab"
+    assert page(tmp_path / "marks", "index").a["href"] == "./pages/Zo%89/lab.html"
+
+
+def test_printing_without_end_is_stopped_before_the_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "MOST_PRINTED", 100_000)
+    path = save(small_lab(extra=[new_code_cell("while True: print('x' * 100)")]), tmp_path / "in/lab.ipynb")
+    jobs = marking.find_submissions(path.parent, tmp_path / "marks")
+    marking.mark_all(jobs, {"sums": small_lab()}, tmp_path / "marks", 60, 1, print)
+    row = sheet(tmp_path / "marks/marks.csv")["lab.ipynb"]
+    assert (row["status"], row["passed"]) == ("timed out", "1") and "endless output" in row["message"]

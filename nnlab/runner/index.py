@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from nnlab import catalogue
 from nnlab.errors import InputError
@@ -48,7 +51,7 @@ def guard(folder: Path, inputs: Sequence[Path] = (), sheet: str | None = None) -
 
 def read_register(folder: Path) -> list[Entry]:
     """A folder without a register has only its sheet to tell the order, and which jobs failed."""
-    if (folder / REGISTER).is_file():
+    with suppress(OSError, ValueError, TypeError):
         return [Entry(**entry) for entry in json.loads((folder / REGISTER).read_bytes())]
     entries = []
     if outputs.is_ours(folder / SUMMARY):
@@ -170,11 +173,18 @@ def _filled(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None else json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+    return (
+        ""
+        if value is None
+        else json.dumps(value, ensure_ascii=False, default=str)
+        if isinstance(value, list)
+        else str(value)
+    )
 
 
 def _index(title: str, **content: Any) -> bytes:
     import jinja2
 
     templates = jinja2.Environment(loader=jinja2.PackageLoader("nnlab.runner", "template"), autoescape=True)
+    templates.filters["address"] = lambda path: quote(os.fsencode(path))  # An archive's names need not be UTF-8.
     return templates.get_template("index.html.j2").render(title=title, **content).encode(errors="replace")

@@ -82,7 +82,6 @@ def kill(process: psutil.Process) -> None:
 
 
 def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
-    sys.modules.setdefault("debugpy", None)  # type: ignore[arg-type]  # Slow to import, and nobody can attach.
     gc.disable()
     from ipykernel.kernelapp import IPKernelApp
 

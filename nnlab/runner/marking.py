@@ -120,7 +120,7 @@ def _left_out(others: set[Path], folder: str, names: list[str]) -> list[str]:
 def _status(run: Run) -> str:
     if "lab" not in run.results:
         return "unreadable"
-    if run.timed_out:
+    if run.stopped:
         return "timed out"
     if "unwritten" in run.results.get("marks", {}).values():
         return "unfinished"

@@ -20,7 +20,10 @@ from nnlab.runner.jobs import Job
 from nnlab.runner.launcher import Launcher, kill
 
 PROGRESS_SECONDS = 12
-LAB_MODULES = ("nnlab.lab",)
+MOST_PRINTED = 50_000_000  # Characters. Printing without end would fill the memory before a time limit is reached.
+# What every lab imports sooner or later, and what some do, which is worth importing ahead only for many jobs.
+LAB_MODULES = ["nnlab.lab", "bs4", "scipy.special", "matplotlib.backends.backend_agg"]
+RARER_MODULES = ["scipy.optimize"]
 # Imports with cycles are not safe across threads, and one exporter serves all jobs.
 TOOLS = threading.Lock()
 
@@ -35,7 +38,7 @@ class Run:
     results: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     error: InputError | RunError | None = None
-    timed_out: bool = False
+    stopped: str | None = None  # Why it was not let run to its end.
 
     def execute(self, notebook: Any, folder: Path, time_limit: float | None = None) -> None:
         """Run the notebook in place, and note its first failure. With a time limit, go on after a cell fails."""
@@ -54,24 +57,31 @@ class Run:
             elif headings := re.findall(r"(?m)^## +(.+)", cell.source):
                 self.section = headings[-1]
 
-        def stop() -> None:
-            self.timed_out = True
-            kill(running.process)
+        def watch(seconds: float) -> None:
+            deadline = time.monotonic() + seconds
+            while not ended.wait(0.1):
+                printed = (len(output.get("text", "")) for output in outputs.each_output(notebook))
+                if (is_late := time.monotonic() > deadline) or sum(printed) > MOST_PRINTED:
+                    self.stopped = (
+                        f"was stopped after {seconds:g} s" if is_late else "was stopped for its endless output"
+                    )
+                    kill(running.process)
+                    return
 
         notebook.metadata.papermill = {"input_path": path.name}
         typed = lab if lab and path == catalogue.lab_notebook(lab) else path.name
         with kernel.start(self.launcher, folder, {"NNLAB_NOTEBOOK": typed}) as running:
-            timer = threading.Timer(time_limit or threading.TIMEOUT_MAX, stop)
-            timer.start()
+            ended = threading.Event()
+            if time_limit:
+                threading.Thread(target=watch, args=[time_limit]).start()
             try:
                 settings = {"progress_bar": False, "on_cell_start": follow, "allow_errors": bool(time_limit)}
                 NBClientEngine.execute_notebook(notebook, "python3", km=running, **settings)
             except (RuntimeError, TimeoutError) as error:
-                reason = f"was stopped after {time_limit:g} s" if self.timed_out else f"failed: {_first_line(error)}"
-                self.error = RunError(f"{where} {reason}.")
+                self.error = RunError(f"{where} {self.stopped or f'failed: {_first_line(error)}'}.")
                 return
             finally:
-                timer.cancel()
+                ended.set()
         errors = [(cell, output) for cell in code for output in cell.outputs if output.output_type == "error"]
         for cell, output in errors[:1]:
             message = "the notebook stopped early" if output.ename == "SystemExit" else output.evalue.strip()[:1000]
@@ -114,7 +124,8 @@ def run_jobs(
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # One more than the cores, so that a kernel starts while the others compute.
     workers = min(workers or min(cores + 1, 8), len(jobs))
-    launcher = Launcher(LAB_MODULES if labs or any(job.notebook.lab for job in jobs) else (), max(cores // workers, 1))
+    modules = LAB_MODULES + RARER_MODULES if len(jobs) > len(catalogue.LABS) else LAB_MODULES
+    launcher = Launcher(modules if labs or any(job.notebook.lab for job in jobs) else (), max(cores // workers, 1))
     runs = [Run(job, launcher) for job in jobs]
     began = told = time.monotonic()
     with ThreadPoolExecutor(workers) as executor:
@@ -160,7 +171,8 @@ def _load_tools() -> None:
 
 
 def _name(code: list[Any], cell: Any) -> str:
-    return f"Code cell {code.index(cell) + 1} ({_first_line(cell.source)[:60]})"
+    first = _first_line(re.sub(r"(?m)^#.*", "", cell.source))
+    return f"Code cell {code.index(cell) + 1} ({first[:60]})"
 
 
 def _first_line(text: object) -> str:

@@ -199,7 +199,8 @@ def init(folder: Path, exercises: bool, keep: bool) -> None:
     publish({path: content for path, content in copies.items() if not path.exists()})
     first = str(next(iter(copies)))
     argument = f'"{first}"' if os.name == "nt" else shlex.quote(first)
-    say(f"The notebooks are in {folder}. Run one with:\n  nnlab run {argument}")
+    step = "Write their functions in JupyterLab, and then run" if exercises else "Run"
+    say(f"The notebooks are in {folder}. {step} one with:\n  nnlab run {argument}")
 
 
 def main() -> None:

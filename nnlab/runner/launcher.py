@@ -29,6 +29,8 @@ ENVIRONMENT = {
     # Jobs share the cores, and results must not depend on how many there are.
     **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
 }
+# Nobody reads the history, or more of a traceback than its last line.
+ARGUMENTS = ["--HistoryManager.enabled=False", "--InteractiveShell.xmode=Minimal"]
 
 
 class Launcher:
@@ -107,7 +109,7 @@ def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
         # The notebook's own modules can be imported, after everything that is installed.
         sys.path.append(folder)
         threading.Thread(target=_end_with, args=[runner], daemon=True).start()
-        IPKernelApp.launch_instance(["-f", connection_file, "--HistoryManager.enabled=False"])
+        IPKernelApp.launch_instance(["-f", connection_file, *ARGUMENTS])
         return
 
 

@@ -132,6 +132,8 @@ def _row(job: Job, status: str, found: Mapping[str, Any], out: Path) -> tuple[in
     lead = {"file": job.name, "author": settings.get("author"), "status": status}
     lead |= {"passed": list(given.values()).count("right") if found else None, "total": len(given) or None}
     message = "Name the lab to mark it against with --lab." if status == "unknown lab" else found.get("error")
+    if status == "unfinished":
+        message = f"Not written: {', '.join(name for name in given if given[name] == 'unwritten')}."
     words = {"message": message, "discussion": found.get("discussion")}
     answers = {key: value for key, value in found.get("answers", {}).items() if key not in words}
     link = page.relative_to(out).as_posix() if found and page.exists() else None

@@ -48,7 +48,7 @@ def test_a_rare_class_is_positive_and_judged_by_its_ranking(rng, tmp_path):
     table["status"] = np.where(fraud, "fraud", "ok")
     found, soup = run_lab("spam", table, tmp_path, quick=False)
     verdicts = {v["model"]: (v["metric"], v["outcome"]) for v in found["verdicts"] if v["against"] == "majority"}
-    assert found["classes"] == ["ok", "fraud"] and "fraud is ranked above one of ok" in found["finding"]
+    assert found["classes"] == ["ok", "fraud"] and "status is fraud above one that is ok" in found["finding"]
     assert verdicts["ridge"] == ("log_loss", "better") and verdicts["perceptron"][0] == "auc"
     assert "Precision" in words(soup) and "Recall" in words(soup)
     model = nnlab.load_model(tmp_path / "spam_classification.model.json")

@@ -74,7 +74,7 @@ def test_noise_is_called_so_and_rows_in_time_are_tested_on_later_ones(tmp_path):
     table.insert(0, "date", pd.date_range("2020-01-01", periods=120))
     table.to_csv(tmp_path / "shop.csv", index=False)
     found, soup = report(tmp_path / "shop.csv", tmp_path / "out")
-    assert found["headline"].startswith("No link was found between rain and sales, beyond trends")
+    assert found["headline"].startswith("No link was found from rain to sales, beyond trends")
     assert "errors are for rows later by date" in words(soup) and "helps" not in found["answer"]
 
 

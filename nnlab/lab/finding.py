@@ -27,63 +27,61 @@ def _in_100(share: float) -> str:
     return f"{100 * share:.{1 if 0.99 < share < 0.9995 else 0}f}"
 
 
-def _subjects(contest: Contest, known: Named | None) -> tuple[str, str]:
-    """Return what is predicted from, and what is predicted."""
-    problem = contest.problem
-    features = problem.encoder.names
+def _sources(contest: Contest, known: Named | None) -> str:
+    """Say what is predicted from."""
+    features = contest.problem.encoder.names
     if known and len(features) == 1:
-        return name(features[0]), known.target
+        return escape(features[0].capitalize())
     if known:
-        amount = NUMBER_WORDS[len(features)] if len(features) < 10 else f"{len(features):,}"
-        return f"{amount} {known.features}", known.target
+        return f"{NUMBER_WORDS[len(features)] if len(features) < 10 else len(features)} {known.features}"
     if len(features) <= 4:
-        return names(features), name(problem.target)
-    first, second, *_ = (name(features[at]) for at in [*strongest_features(problem), 0])
-    return f"{first}, {second} and {len(features) - 2:,} more columns", name(problem.target)
+        return names(features)
+    first, second, *_ = (name(features[at]) for at in [*strongest_features(contest.problem), 0])
+    return f"{first}, {second} and {len(features) - 2:,} more columns"
+
+
+def _scores(contest: Contest, known: Named | None) -> tuple[str, str]:
+    """Return a verb, and the rest of a sentence that sets the saved model's score beside a plain guess."""
+    problem, target, pair = contest.problem, name(contest.problem.target), (contest.recommended, contest.baseline)
+    if not problem.labels:
+        own, guess = (number(contest.study.interval(model, "rmse")[0]) for model in pair)
+        miss = f"a typical miss of {own} {escape(problem.unit)}".rstrip()
+        return (
+            "predict",
+            f"{known.target if known else target} with {miss} on {contest.whom}; guessing the mean misses by {guess}.",
+        )
+    if has_rare_class(contest):  # Never answering a rare class is right nearly as often as any model.
+        rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(problem.examples.y.astype(int))))
+        ranked = _in_100(contest.study.interval(contest.recommended, "auc")[0])
+        return (
+            "rank",
+            f"a case whose {target} is {rare} above one that is {common} {ranked} times in 100; guessing gets 50.",
+        )
+    own, guess = (_in_100(1 - contest.study.interval(model, "error")[0]) for model in pair)
+    if known:
+        return "tell", f"{known.target} in {own} of 100 {contest.whom}; guessing gets {guess}."
+    return "predict", f"{target} rightly in {own} of 100 {contest.whom}; guessing the commonest class gets {guess}."
 
 
 def how_well(contest: Contest, known: Named | None) -> list[str]:
     """Say what is predicted from what, beside a plain guess. The first sentence is the headline."""
-    problem, study, model = contest.problem, contest.study, contest.recommended
-    (source, target), whom = _subjects(contest, known), contest.whom
-    ending = "s" if len(problem.encoder.names) == 1 else ""
-    if not problem.labels:
-        own, guess = (number(study.interval(each, "rmse")[0]) for each in (model, contest.baseline))
-        score = f"with a typical miss of {own} {escape(problem.unit)}".rstrip() + f" on {whom}"
-        claim, guessing = f"{source} predict{ending} {target} {score}", f"guessing the mean misses by {guess}"
-    else:
-        right, guess = (_in_100(1 - study.interval(each, "error")[0]) for each in (model, contest.baseline))
-        score, guessing = f"rightly in {right} of 100 {whom}", f"always guessing the commonest class gets {guess}"
-        claim = f"{source} predict{ending} {target} {score}"
-        if known and target == known.target:
-            claim, guessing = f"{source} tell{ending} {target} in {right} of 100 {whom}", f"guessing gets {guess}"
-            target = name(problem.target)
-
-    source = source[0].lower() + source[1:]
-    link = f"between {source} and {target}"
-    scores = f"The saved model predicts {score}; {guessing}."
+    problem, study, sources = contest.problem, contest.study, _sources(contest, known)
+    verb, scores = _scores(contest, known)
+    link = f"from {sources[0].lower()}{sources[1:]} to {name(problem.target)}"
     if not study.signal.found:
-        beyond = ", beyond trends and seasons" if problem.time else ""
-        few = " With so few cases, even a strong one could be missed." if study.cases < FEWEST_CASES else ""
-        detail = (
-            f"{guessing[0].upper()}{guessing[1:]}."
-            if model == contest.baseline
-            else f"{scores[:-1]}. Any gain may be chance."
-        )
-        return [f"No link was found {link}{beyond} ({p_value(study.signal)}).", detail + few]
-    gain = study.verdict(model, contest.baseline)
+        beyond, cause = (", beyond trends and seasons", "a shared trend") if problem.time else ("", "chance")
+        sentences = [f"No link was found {link}{beyond} ({p_value(study.signal)})."]
+        if contest.recommended != contest.baseline:
+            sentences.append(f"The best model {verb}s {scores} Any gain may be {cause}.")
+        if study.cases < FEWEST_CASES:
+            sentences.append("With so few cases, even a strong link could be missed.")
+        return sentences
+    gain = study.verdict(contest.recommended, contest.baseline)
     if (gain.difference > 0) != (gain.metric == "auc") or not gain.difference:
-        return [f"There is a link {link}, but no model that was tried predicts better than guessing.", scores]
-    sentences = [f"{claim}; {guessing}."]
-    if gain.outcome != "better":
-        sentences.append("The link is real, but the gain over guessing is uncertain.")
-    if has_rare_class(contest):
-        rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(study.examples.y.astype(int))))
-        ranked = (
-            f"A case of {rare} is ranked above one of {common} {_in_100(study.interval(model, 'auc')[0])} times in 100."
-        )
-        sentences.append(ranked)
-    return sentences
+        headline = f"There is a link {link}, but no model that was tried predicts better than guessing."
+        return [headline, f"The best one {verb}s {scores}"]
+    headline = f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}"
+    return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]
 
 
 def does_a_network_help(contest: Contest) -> str:

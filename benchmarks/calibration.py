@@ -16,7 +16,7 @@ from scipy import optimize, stats
 
 from benchmarks import simulated as sim
 from nnlab.estimators.contenders import contenders
-from nnlab.evaluation.study import MARGIN, examine
+from nnlab.evaluation.study import examine
 from nnlab.tables.frame import Table
 from nnlab.tables.problem import prepare
 
@@ -73,16 +73,11 @@ def classical_p(frame):
 
 
 def equivalence(make, rng, rows, models):
-    """The true gap is that of the study's own fits on new rows."""
+    """The true gap is that of the study's own fits on new rows. Each line's mean lies just outside the 5% margin."""
     study, new = study_of(problem_of(make(rng, rows)), models), make(rng, NEW_ROWS)
     X, y, (against, model) = new.drop(columns="y").to_numpy(), new.y.to_numpy(), list(study.fits)[-2:]
     errors = [np.sqrt(np.mean([(fit.scores(X) - y) ** 2 for fit in study.fits[name]])) for name in (model, against)]
-    gap, equivalent = 1 - errors[0] / errors[1], study.verdict(model, against).equivalent
-    return {
-        "True gap": gap,
-        "Equivalent": equivalent,
-        "Equivalent, with that table's gap outside": equivalent and abs(gap) > MARGIN,
-    }
+    return {"True gap": 1 - errors[0] / errors[1], "Equivalent": study.verdict(model, against).equivalent}
 
 
 def coverage(make, rng, rows):
@@ -167,10 +162,12 @@ SECTIONS = {
         answers,
         ("Line, R² 0.5", line(0.5), (20, 100, 500)),
         ("Line, with a spread that grows", sim.fanning_line, (100,)),
-        ("Log odds 2 x", odds(2), (100,)),
+        ("Line, with skewed errors", sim.skewed_line, (100,)),
+        ("Line, in unequal groups", partial(sim.people, within=1, between=1), (120,)),
+        ("Log odds 2 x", odds(2), (40, 200)),
         ("x1 + 0.8 x1 x2 + N(0, 1)", bent(0.8), (100,)),
     ),
-    "equivalence of line and mean": (partial(equivalence, models=2), ("Line, R² 0.15", line(0.15), (100, 500))),
+    "equivalence of line and mean": (partial(equivalence, models=2), ("Line, R² 0.15", line(0.15), (100, 200, 500))),
     "equivalence of network and line": (partial(equivalence, models=3), ("x1 + 0.5 x1 x2", bent(0.5), (200,))),
     "coverage": (coverage, ("Line, R² 0.5", line(0.5), (50,)), ("Line, skewed errors", sim.skewed_line, (50, 200))),
     "gaps": (

@@ -160,6 +160,15 @@ def test_a_verdict_is_in_the_unit_of_the_rmse_over_all_rows(rng):
     assert study.prediction_offsets("mlp") == pytest.approx((-1.645, 1.645), abs=0.15)
 
 
+@pytest.mark.parametrize("rows", [40, 400])
+def test_two_models_that_agree_are_equivalent_only_on_enough_rows(rows, rng):
+    examples = examples_of(rng.normal(size=(rows, 1)), rng.normal(size=rows), classify=False)
+    study = examine({"mean": Given(0), "ridge": Given(0)}, examples)
+    verdict, mirrored = study.verdict("ridge", "mean"), study.verdict("mean", "ridge")
+    assert verdict.relative[1] == pytest.approx(-2 * 1.645**2 / rows, rel=1e-3) and mirrored.high == -verdict.low
+    assert verdict.outcome == "not distinguishable" and verdict.equivalent == (rows == 400)
+
+
 def test_a_signal_never_saves_the_constant(rng):
     x = rng.normal(size=100)
     study = examine({"mean": Mean(), "wrong": Given(-1)}, examples_of(x[:, None], x, classify=False))

@@ -26,3 +26,13 @@ def corrected(values: Array, test_to_train: float) -> tuple[float, float, float]
     variance = (1 / len(values) + test_to_train) * np.var(values, ddof=1)
     mean, margin = float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
     return mean, mean - margin, mean + margin
+
+
+def unseen_gain(gain: float, rows: int) -> float:
+    """Return the largest true gain in log likelihood a row that could show as `gain`, one time in twenty.
+
+    A true gain g is measured with variance 2 g / rows. As in Wilson's interval, that variance is taken at the end
+    itself. Where rows hide an effect, a penalty makes two models agree on every split, and their spread says nothing.
+    """
+    reach = NormalDist().inv_cdf(0.95) ** 2 / rows
+    return gain + reach + float(np.sqrt(reach * (reach + 2 * gain))) if reach + 2 * gain > 0 else gain

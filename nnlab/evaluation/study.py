@@ -98,6 +98,10 @@ class Study:
             for name, fits in self.fits.items()
         }
 
+    @cached_property
+    def _tested_rows(self) -> int:
+        return len(np.unique(np.concatenate([split.test for split in self.splits])))
+
     def pooled(self, model: str) -> tuple[Array, Array]:
         """Return the targets and the model's scores on the test rows of all splits together."""
         _, targets, scores = zip(*self.held_out[model], strict=True)
@@ -137,6 +141,12 @@ class Study:
         reference = self._overall(against, metric)
         difference = self._overall(model, metric) - reference
         _, low, high = self._corrected(self.scores(model, metric) - self.scores(against, metric), metric)
+        is_simpler = list(self.fits).index(model) < list(self.fits).index(against)
+        simpler = reference + difference if is_simpler else reference
+        if metric in ("rmse", "log_loss") and simpler:
+            unit = simpler if metric == "rmse" else 1  # A share of the RMSE is a gain in log likelihood.
+            most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, self._tested_rows)
+            low, high = (low, max(high, most)) if is_simpler else (min(low, -most), high)
         # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
         ends = np.array([difference, np.clip(low, -reference, difference), max(high, difference)])
         ends[np.abs(ends) <= 1e-9 * reference] = 0  # Rounding.
@@ -147,7 +157,6 @@ class Study:
             outcome = "not distinguishable"
         else:
             outcome = "better" if (difference > 0) == (metric == "auc") else "worse"
-        simpler = self._overall(min(model, against, key=list(self.fits).index), metric)
         equivalent = self.cases >= FEWEST_CASES and max(-low, high) <= MARGIN * simpler
         relative = tuple((ends / (reference or 1)).tolist())
         return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative)
@@ -196,9 +205,8 @@ class Study:
     def prediction_offsets(self, model: str) -> tuple[float, float]:
         """Return what to add to a prediction for the two ends of its 90% interval, from held-out residuals."""
         y, predicted = self.pooled(model)
-        rows = len(np.unique(np.concatenate([split.test for split in self.splits])))
         # A new row falls below the k-th lowest of n with chance k / (n + 1), and that one lies at (k − ½) / n.
-        tail = max(0.05 * (rows + 1) - 0.5, 0) / rows
+        tail = max(0.05 * (self._tested_rows + 1) - 0.5, 0) / self._tested_rows
         below, above = np.quantile(y - predicted, [tail, 1 - tail])
         return float(below), float(above)
 

@@ -16,12 +16,11 @@ import nnlab
 from benchmarks.timing import ROOT, Contest, Run, rscript, timed
 from nnlab import catalogue
 from nnlab.estimators.classroom import LabNetwork
-from nnlab.evaluation import tuning
 from nnlab.evaluation.metrics import rmse
 from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import compare
+from nnlab.evaluation.tuning import search_sizes
 from nnlab.models.examples import Scaler
-from nnlab.models.restarts import Recipe
 from nnlab.tables.frame import Table
 from nnlab.tables.problem import prepare
 
@@ -43,14 +42,14 @@ def as_frame(examples):
     return pd.DataFrame(examples.X).add_prefix("x").assign(y=examples.y)
 
 
-def in_r(work, examples, splits, *more) -> Run:
+def in_r(work, examples, splits) -> Run:
     def run():
         with tempfile.TemporaryDirectory() as folder:
             table, tests = Path(folder, "table.csv"), Path(folder, "tests.csv")
             as_frame(examples).to_csv(table, index=False)
             rows = np.arange(len(examples.X))
             pd.DataFrame([np.isin(rows, s.test) for s in splits], dtype=int).T.to_csv(tests, index=False)
-            command = [rscript(), ROOT / "benchmarks/peers.R", work, table, tests, *more]
+            command = [rscript(), ROOT / "benchmarks/peers.R", work, table, tests]
             return tuple(map(float, subprocess.check_output(command).split()))
 
     return run
@@ -87,9 +86,8 @@ def search():
     X, y, spread = examples.X, examples.y, examples.y.std(ddof=1)
 
     def ours():
-        recipe = Recipe((), restarts=5, max_steps=300)
-        best = [tuning.restart_errors(replace(recipe, hidden=(n,), restarts=50), examples)[0] for n in SIZES]
-        return sum(best), tuning.fold_errors(recipe, SIZES, 0.01, examples, folds).mean()
+        found = search_sizes(examples, SIZES, activation="tanh", restarts=50, folds=10, weight_decay=0.01, seed=0)
+        return sum(errors[0] for errors in found.restart_errors), found.cv_rmse.mean()
 
     def best_of(rows, size, starts, decay):
         nets = [
@@ -102,12 +100,11 @@ def search():
 
     def scikit_learn():
         training = sum(0.5 * np.square(best_of(slice(None), size, 50, 0) - y).sum() for size in SIZES)
-        errors = [rmse(y[f.test], best_of(f.train, size, 5, 0.01)[f.test]) for size in SIZES for f in folds]
-        return training, np.mean(errors)
+        misses = [[best_of(f.train, size, 4, 0.01)[f.test] - y[f.test] for f in folds] for size in SIZES]
+        return training, np.mean([np.sqrt(np.square(np.concatenate(own)).mean()) for own in misses])
 
     peers = {
-        "R nnet, its default 100 iterations": (in_r("search", examples, folds, "100"), 5),
-        "R nnet, 300 iterations like ours": (in_r("search", examples, folds, "300"), 5),
+        "R nnet, its default 100 iterations": (in_r("search", examples, folds), 5),
         "scikit-learn L-BFGS": (timed(scikit_learn), 10),
     }
     return Contest("The mortality search (sum of best errors, mean held-out RMSE)", timed(ours), peers, 5)

@@ -1,5 +1,5 @@
 # Times one piece of work in R, without R's start-up, and prints "seconds error...".
-# Rscript peers.R WORK TABLE.csv SPLITS.csv [maxit]. SPLITS has one column a split, with 1 for a test row.
+# Rscript peers.R WORK TABLE.csv SPLITS.csv. SPLITS has one column a split, with 1 for a test row.
 
 args <- commandArgs(TRUE)
 suppressMessages({ library(neuralnet); library(nnet) })
@@ -21,7 +21,7 @@ lowest_logged <- function(call) {
 best_nnet <- function(rows, size, starts, decay) {
   x <- as.matrix(table["x0"])[rows, , drop = FALSE]
   y <- table$y[rows] / sd(table$y)
-  fits <- replicate(starts, simplify = FALSE, nnet(x, y, size = size, linout = TRUE, decay = decay, maxit = as.numeric(args[4]), trace = FALSE))
+  fits <- replicate(starts, simplify = FALSE, nnet(x, y, size = size, linout = TRUE, decay = decay, trace = FALSE))
   fits[[which.min(sapply(fits, `[[`, "value"))]]
 }
 
@@ -31,10 +31,10 @@ work <- list(
   search = function() {
     set.seed(0)
     training <- sapply(sizes, function(size) best_nnet(TRUE, size, 50, 0)$value) * var(table$y) / 2
-    held_out <- sapply(sizes, function(size) apply(tests, 2, function(test) {
-      predicted <- predict(best_nnet(!test, size, 5, 0.01), table[test, "x0", drop = FALSE]) * sd(table$y)
-      sqrt(mean((predicted - table$y[test])^2))
-    }))
+    held_out <- sapply(sizes, function(size) sqrt(mean(apply(tests, 2, function(test) {
+      predicted <- predict(best_nnet(!test, size, 4, 0.01), table[test, "x0", drop = FALSE]) * sd(table$y)
+      sum((predicted - table$y[test])^2) / mean(colSums(tests))
+    }))))
     c(sum(training), mean(held_out))
   },
   glm = function() mean(apply(tests, 2, function(test) {

@@ -21,7 +21,7 @@ FEWEST_ROWS, SMALL_DECAY = 8, 0.01
 # From this many rows on, three folds rank the penalties as well as more do.
 LONG = 700
 # The held-out loss can stay level for several decays before it falls again, so one small rise ends no search.
-CLEAR_RISE, LEVEL_DECAYS = 1.2, 6
+CLEAR_RISE, LEVEL_DECAYS = 1.25, 6
 
 
 def fold_of_rows(examples: Examples, count: int, seed: int) -> Array:
@@ -142,9 +142,9 @@ class _Walk:
     def paths(self, middle: float) -> list[Path]:
         """Start in the middle, since a network that a strong decay has made linear tends to stay so."""
         everyone = np.arange(len(self.samples))
-        first = self._train(self.stack, everyone, middle, 40)
+        first, closest = self._train(self.stack, everyone, middle, 40)
         lowest = first.copy()
-        for ratio, patience in (3, 1), (1 / 3, LEVEL_DECAYS):
+        for ratio, patience in (2, 1), (1 / 3, LEVEL_DECAYS):
             stack, active, decay, steps = self.stack, everyone, middle, 10
             going, level = first <= CLEAR_RISE * lowest, np.zeros(len(everyone))
             while going.any() and decay > 1e-6:
@@ -152,25 +152,26 @@ class _Walk:
                 if ratio < 1:
                     self._renew_idle_units(stack)
                     steps = min(round(1.5 * steps), 100)
-                losses = self._train(stack, active, decay, steps)
+                losses, fitted = self._train(stack, active, decay, steps)
                 level[active] = np.where(losses < 0.997 * lowest[active], 0, level[active] + 1)
-                lowest[active] = np.minimum(lowest[active], losses)
-                going = (losses <= CLEAR_RISE * lowest[active]) & (level[active] < patience)
+                # A rise is overfitting only if the training rows came closer. Otherwise renewed units need more steps.
+                overfits = (losses > CLEAR_RISE * lowest[active]) & (fitted < closest[active])
+                lowest[active], closest[active] = np.minimum(lowest[active], losses), np.minimum(closest[active], fitted)
+                going = ~overfits & (level[active] < patience)
         return [self._path(owner) for owner in range(len(everyone))]
 
-    def _train(self, stack: Stack, active: Array, decay: float, steps: int) -> Array:
-        """Train the members of the active samples further, and return each sample's held-out loss."""
+    def _train(self, stack: Stack, active: Array, decay: float, steps: int) -> tuple[Array, Array]:
+        """Train the members of the active samples further, and return each sample's held-out and training loss."""
         shares = _relevance(self.network, stack.weights) if self.by_relevance else np.ones_like(stack.weights)
         stack.decay = (decay * self.network.penalised * shares).astype(np.float32)
         stack.weights[:] = weights = minimise(stack, _optimiser(self.network, 2e-3), steps).weights
         with np.errstate(over="ignore"):
             stack.forward()
-        losses: Array = (
-            stack.loss(self.held_out[active].reshape(len(weights), 1, -1)).reshape(len(active), -1).sum(axis=1)
-        )
+        held_out = self.held_out[active].reshape(len(weights), 1, -1)
+        losses, fitted = (stack.loss(rows).reshape(len(active), -1).sum(axis=1) for rows in (held_out, stack.row_weights))
         for owner, loss, own in zip(active, losses, np.split(weights, len(active)), strict=True):
             self.tried[owner].append((decay, loss, own))
-        return losses
+        return losses, fitted
 
     def _random_weights(self, samples: int) -> Array:
         return np.tile(self.network.random_weights(self.members, self.rng), (samples, 1))

@@ -156,7 +156,10 @@ class _Walk:
                 level[active] = np.where(losses < 0.997 * lowest[active], 0, level[active] + 1)
                 # A rise is overfitting only if the training rows came closer. Otherwise renewed units need more steps.
                 overfits = (losses > CLEAR_RISE * lowest[active]) & (fitted < closest[active])
-                lowest[active], closest[active] = np.minimum(lowest[active], losses), np.minimum(closest[active], fitted)
+                lowest[active], closest[active] = (
+                    np.minimum(lowest[active], losses),
+                    np.minimum(closest[active], fitted),
+                )
                 going = ~overfits & (level[active] < patience)
         return [self._path(owner) for owner in range(len(everyone))]
 
@@ -168,7 +171,9 @@ class _Walk:
         with np.errstate(over="ignore"):
             stack.forward()
         held_out = self.held_out[active].reshape(len(weights), 1, -1)
-        losses, fitted = (stack.loss(rows).reshape(len(active), -1).sum(axis=1) for rows in (held_out, stack.row_weights))
+        losses, fitted = (
+            stack.loss(rows).reshape(len(active), -1).sum(axis=1) for rows in (held_out, stack.row_weights)
+        )
         for owner, loss, own in zip(active, losses, np.split(weights, len(active)), strict=True):
             self.tried[owner].append((decay, loss, own))
         return losses, fitted

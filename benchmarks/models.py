@@ -15,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 import nnlab
 from benchmarks.timing import ROOT, Contest, Run, rscript, timed
 from nnlab import catalogue
-from nnlab.estimators.classroom import LabNetwork
 from nnlab.evaluation.metrics import rmse
 from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import compare
@@ -29,7 +28,7 @@ SIZES = [1, 2, 4, 5]
 
 
 def load(name, **columns):
-    return prepare(Table(nnlab.read_table(catalogue.locate(name)), {}, []), classify=None, **columns).examples
+    return prepare(Table(nnlab.read_table(catalogue.locate(name)), {}, []), **columns).examples
 
 
 def mortality():
@@ -122,6 +121,8 @@ def scikit_on_splits(model, examples, splits):
 
 
 def descent():
+    from nnlab.estimators.classroom import LabNetwork
+
     examples = load("body")
     splits = stratified_splits(examples, 0.8, 30, 0)
     sgd = neural_network.MLPClassifier(

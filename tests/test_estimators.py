@@ -74,10 +74,11 @@ def test_averaged_networks_answer_with_the_mean_of_their_members(body):
     assert_allclose(averaged(fits).scores(X), np.mean([fit.scores(X) for fit in fits], axis=0))
 
 
-def test_one_unit_recovers_a_tanh():
+@pytest.mark.parametrize("seed", range(4))
+def test_one_unit_recovers_a_tanh(seed):
     x = np.linspace(-2, 4, 30)[:, None]
     y = 2 * np.tanh(x[:, 0] - 1)
-    assert_allclose(MLPRegressor(hidden=1).fit(x, y).predict(x), y, atol=1e-3)
+    assert_allclose(MLPRegressor(hidden=1, seed=seed).fit(x, y).predict(x), y, atol=1e-3)
 
 
 @pytest.mark.parametrize("optimiser", ["lm", "lbfgs", "rprop+", "gd"])
@@ -210,6 +211,11 @@ def test_separation_is_traced_to_its_column():
         model = LogisticRegression().fit(X, [0, 1, 0, 1, 1, 1])
     assert model.separating_columns_ == ["x"] and not model.converged_
     assert np.isfinite(model.coefficients_).all() and np.isnan(model.p_values_).all()
+
+
+def test_a_class_that_is_separate_from_the_other_two_is_found():
+    with pytest.warns(ConvergenceWarning, match="separation, through 'petal length"):
+        LogisticRegression().fit(*datasets.load_iris(return_X_y=True, as_frame=True))
 
 
 def test_separation_that_takes_two_columns():

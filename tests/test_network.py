@@ -62,8 +62,8 @@ def test_jacobian_matches_central_differences():
         RpropPlus(0.1),
         RpropMinus(0.1),
         GlobalRprop(1.5, by_gradient=False),
-        LevenbergMarquardt(1e-3),
-        LBFGS(1e-2),
+        LevenbergMarquardt(1e-3, patience=4),
+        LBFGS(1e-2, patience=10),
     ],
     ids=lambda optimiser: type(optimiser).__name__,
 )

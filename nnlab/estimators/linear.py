@@ -160,7 +160,7 @@ class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
     With `penalty="auto"` it is chosen by cross-validation. More than two classes get a softmax.
 
     After `fit`: `separation_` is "none", "quasi" or "complete" (None with a penalty, which makes it
-    harmless, or over two classes), `separating_columns_` names its cause and `separated_rows_` counts its
+    harmless), `separating_columns_` names its cause and `separated_rows_` counts its
     rows. Standard errors and p-values are for two classes, and NaN wherever they would not be valid.
     """
 
@@ -192,16 +192,18 @@ class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
         super().adopt(examples, encoder, target_name)
-        fit, Z, y = self.fit_, examples.sample().inputs(), examples.y
+        fit, Z, found = self.fit_, examples.sample().inputs(), Separation("none")
         p = logistic.chances(fit.layers[0] @ Z)
-        is_checked = len(p) == 1 and not fit.decay
-        solution = logistic.Solution(fit.weights, np.abs(p[0] - y), fit.steps, fit.converged)
-        found = find_separation(Z, y, solution) if is_checked else Separation("none")
+        for y in [] if fit.decay else examples.Y.T:  # Of more than two classes, each is held against the rest.
+            own = logistic.Solution(fit.weights, np.abs(p[0] - y), fit.steps, fit.converged)
+            found = find_separation(Z, y, own if len(p) == 1 else logistic.newton(Z, y, 0))
+            if found.rows:
+                break
         self.fit_ = replace(fit, converged=fit.converged and found.kind == "none")
-        self.separation_ = found.kind if is_checked else None
+        self.separation_ = None if fit.decay else found.kind
         self.separated_rows_ = found.rows
         self.separating_columns_ = [encoder.input_names[column] for column in found.columns]
-        has_errors = self.converged_ and len(p) == 1 and len(Z) < len(y)
+        has_errors = self.converged_ and len(p) == 1 and len(Z) < len(examples.X)
         self.variances_ = self._variances(Z, p).tolist() if has_errors else [np.nan] * len(fit.weights)
 
     def _variances(self, Z: Array, p: Array) -> Array:

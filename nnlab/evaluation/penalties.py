@@ -86,7 +86,7 @@ def ensembles(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) ->
         decays = np.concatenate([path.decays[pick] for path, pick in zip(paths, picks, strict=True)])
         samples = [path.sample for path in paths for _ in members]
         # The weaker the decay, the flatter the valley, and the more precise the targets.
-        wanted = np.minimum(fewest_steps + 10 / np.sqrt(decays), 500).astype(int)
+        wanted = np.minimum(fewest_steps + 10 / np.sqrt(decays), 100 if _is_curve(network) else 500).astype(int)
         steps, shares = np.minimum(wanted, recipe.max_steps), decays[:, None] * _relevance(network, starts)
         trained = train(network, starts, samples, _optimiser(network, 2e-4), steps, decays=shares, dtype=np.float32)
         fits = []
@@ -151,7 +151,7 @@ class _Walk:
                 stack, active, decay = stack.keep(np.repeat(going, self.members)), active[going], decay * ratio
                 if ratio < 1:
                     self._renew_idle_units(stack)
-                    steps = min(round(1.5 * steps), 100)
+                    steps = min(round(1.5 * steps), 30 if _is_curve(self.network) else 100)
                 losses, fitted = self._train(stack, active, decay, steps)
                 level[active] = np.where(losses < 0.997 * lowest[active], 0, level[active] + 1)
                 # A rise is overfitting only if the training rows came closer. Otherwise renewed units need more steps.
@@ -171,12 +171,18 @@ class _Walk:
         with np.errstate(over="ignore"):
             stack.forward()
         held_out = self.held_out[active].reshape(len(weights), 1, -1)
-        losses, fitted = (
-            stack.loss(rows).reshape(len(active), -1).sum(axis=1) for rows in (held_out, stack.row_weights)
-        )
+        losses, fitted = (self._loss(stack, rows) for rows in (held_out, np.asarray(stack.row_weights)))
         for owner, loss, own in zip(active, losses, np.split(weights, len(active)), strict=True):
             self.tried[owner].append((decay, loss, own))
         return losses, fitted
+
+    def _loss(self, stack: Stack, rows: Array) -> Array:
+        """For a number, go by absolute misses, so that one hard row does not decide for all."""
+        each = (
+            stack.loss(rows) if self.network.loss == "ce" else np.abs((stack.output - stack.Y) * rows).sum(axis=(1, 2))
+        )
+        total: Array = each.reshape(-1, self.members).sum(axis=1, dtype=float)
+        return total if self.network.loss == "ce" else np.square(total)
 
     def _random_weights(self, samples: int) -> Array:
         return np.tile(self.network.random_weights(self.members, self.rng), (samples, 1))
@@ -201,10 +207,13 @@ class _Walk:
         return Path(self.samples[owner], decays, support / support.sum(), weights)
 
 
-def _optimiser(network: Network, tolerance: float) -> TrialAndError:
+def _is_curve(network: Network) -> bool:
     """A curve in one or two inputs can have sharp bends, which L-BFGS takes far too many steps to find."""
-    is_curve = network.loss == "sse" and network.n_weights <= FEW_WEIGHTS
-    return LevenbergMarquardt(tolerance, patience=3) if is_curve else LBFGS(tolerance, patience=6)
+    return network.loss == "sse" and network.n_weights <= FEW_WEIGHTS
+
+
+def _optimiser(network: Network, tolerance: float) -> TrialAndError:
+    return LevenbergMarquardt(tolerance, patience=2) if _is_curve(network) else LBFGS(tolerance, patience=6)
 
 
 def _relevance(network: Network, weights: Array) -> Array:

@@ -56,7 +56,7 @@ def search_sizes(
     starts = min(restarts, max(START_BUDGET // (length * (inputs + 2) * sum(sizes)), 2))
     rows = sample_rows(examples, int(np.clip(FOLD_BUDGET // inputs, 500, 3000)), seed)
     splits = inner_folds(examples, rows, folds, seed)
-    recipe = Recipe((), activation, max_steps=100, seed=seed, tolerance=1e-3)
+    recipe = Recipe((), activation, seed=seed, tolerance=1e-3)
     # One team of starts trains on the whole table, and beside it a smaller one on each fold.
     samples = [whole.at_most(AUDITION_ROWS, recipe.rng()), *(examples.sample(split.train) for split in splits)]
     team = np.repeat(np.arange(len(samples)), [starts] + [min(max(starts // 10, 2), 4)] * len(splits))
@@ -64,7 +64,8 @@ def search_sizes(
     errors, squares = {}, {}
     best: list[Fit] = []
     for size in sorted(sizes):
-        network = replace(recipe, hidden=(size,)).network(examples)
+        recipe = replace(recipe, hidden=(size,), max_steps=int(np.clip(20 * size, 100, 300)))
+        network = recipe.network(examples)
         weights = network.random_weights(len(team), recipe.rng())
         for smaller, first in zip(best, np.flatnonzero(np.diff(team, prepend=-1)), strict=False):
             _grow(smaller, network, weights[first])

@@ -12,17 +12,17 @@ from nnlab.models.stack import Stack
 class TrialAndError(Optimiser):
     """Tries a step, and takes it back unless the objective fell.
 
-    A member has converged after `patience` tries in a row that gained less than `tolerance` of it.
+    A member has converged after `patience` tries in a row that gained, and promised, less than `tolerance` of it.
     """
 
-    def __init__(self, tolerance: float, patience: int = 4) -> None:
+    def __init__(self, tolerance: float, patience: int) -> None:
         self.tolerance, self.patience = tolerance, patience
 
     def begin(self, stack: Stack) -> None:
         self.best = stack.weights.copy()
         self.gradient = np.zeros_like(self.best)
         self.objective = np.full(len(self.best), np.inf)
-        self.stalls = np.zeros(len(self.best), int)
+        self.stalls, self.promised = np.zeros(len(self.best), int), np.zeros(len(self.best))
 
     def settled(self, stack: Stack) -> Array:
         gradient = stack.backpropagate()
@@ -30,7 +30,7 @@ class TrialAndError(Optimiser):
         gain = self.objective - objective
         better = gain > 0
         self.learn(stack, gain)
-        gained = gain > self.tolerance * (objective + 1e-6)
+        gained = np.fmax(gain, self.promised) > self.tolerance * (objective + 1e-6)
         self.stalls = np.where(gained, 0, self.stalls + 1)
         np.copyto(self.objective, objective, where=better)
         np.copyto(self.gradient, gradient, where=better[:, None])
@@ -58,7 +58,7 @@ class LevenbergMarquardt(TrialAndError):
         self.curvature = np.zeros((members, n_weights, n_weights))
         rows = stack.X.shape[-1] if stack.row_weights is None else stack.row_weights.sum(axis=(1, 2))
         self.damping = np.full(members, 0.02) * rows
-        self.caution, self.promised = np.full(members, 2.0), np.ones(members)
+        self.caution = np.full(members, 2.0)
 
     def learn(self, stack: Stack, gain: Array) -> None:
         # Nielsen's rule: damp less as far as the promised gain came true, and more with each failure in a row.

@@ -52,7 +52,7 @@ class Recipe:
         if name == "lm":
             if network.sizes[-1] > 1:
                 raise InputError("The optimiser 'lm' fits one output. For more than two classes use 'lbfgs'.")
-            optimiser = LevenbergMarquardt(self.tolerance)
+            optimiser = LevenbergMarquardt(self.tolerance, patience=3)
             limits.check(optimiser.cost(network.n_weights, rows), 10**8, "weights × rows for the optimiser 'lm'")
         elif name == "lbfgs":
             optimiser = LBFGS(self.tolerance, patience=10)

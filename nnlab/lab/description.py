@@ -1,25 +1,15 @@
 """The Data section: what is predicted from what, on which rows."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from nnlab.display import plots
 from nnlab.display.figure import HALF, WIDE, figure, thinning_note
-from nnlab.display.text import Blocks, bullets, count, escape, listed, measured, name, names, prose, table
+from nnlab.display.text import Blocks, bullets, count, escape, listed, measured, name, names, numbers, prose, table
 from nnlab.models.examples import Array
 from nnlab.tables.problem import Problem
 
 MOST_PANELS, MOST_ROWS = 4, 12
-STATISTICS: dict[str, Callable[[Array], Any]] = {
-    "Mean": np.nanmean,
-    "SD": partial(np.nanstd, ddof=1),
-    "Least": np.nanmin,
-    "Greatest": np.nanmax,
-}
 
 
 def strongest_features(problem: Problem) -> list[int]:
@@ -47,9 +37,12 @@ def describe(problem: Problem, origin: str) -> Blocks:
     order = strongest_features(problem)
     numeric = [at for at in order if not features[at].levels]
     columns = {features[at].name: X[:, problem.encoder.slices[at].start] for at in sorted(numeric[:MOST_ROWS])}
+    # Each feature has its own unit, so it is a row that shares one format.
+    statistics = [numbers([np.nanmean(x), np.nanstd(x, ddof=1), np.nanmin(x), np.nanmax(x)]) for x in columns.values()]
     which = f"The {len(columns)} of {len(numeric)} numeric features that go most closely with the target"
     summary = columns and table(
-        {"Feature": columns} | {key: [of(x) for x in columns.values()] for key, of in STATISTICS.items()},
+        {"Feature": columns}
+        | dict(zip(["Mean", "SD", "Least", "Greatest"], zip(*statistics, strict=True), strict=True)),
         f"{which if len(columns) < len(numeric) else 'The numeric features'}. SD is the standard deviation.",
     )
 

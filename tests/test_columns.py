@@ -243,11 +243,12 @@ def test_a_wild_cell_is_named_by_line_and_does_not_bend_the_model(cells, tmp_pat
     assert np.std(Ridge().fit_problem(problem).predict(clean) - clean.y) < 1.3  # The noise is 1.
 
 
-def test_a_wild_target_is_named_and_kept():
+def test_a_wild_target_is_named_and_decides_nothing():
     frame = line()
     frame.loc[3, "y"] = 7312
     problem = prepared(frame)
-    assert problem.examples.y[3] == 7312 and "7312 in y (row 4)" in told(problem.cautions)
+    assert len(problem.examples.y) == len(frame) - 1 and problem.examples.y.max() < 7312
+    assert "7312 in y (row 4)" in told(problem.cautions)
 
 
 def test_long_tails_are_not_wild():

@@ -45,7 +45,7 @@ class Draft:
         return self.frame[column].dtype.kind in "iuf" and column not in self.roles.categories
 
     def blank_suspects(self) -> None:
-        """Turn missing codes, and wild values of features, into gaps."""
+        """Turn missing codes and wild values into gaps."""
         codes, wild = [], []
         for column in filter(self.is_number, [*self.roles.features, self.roles.target]):
             numbers = Feature(column).encode(self.frame[column])[:, 0]
@@ -54,17 +54,10 @@ class Draft:
                 codes.append(f"{found} in {column!r} ({is_code.sum():,} cells)")
                 self.frame[column] = numbers = np.where(is_code, np.nan, numbers)
             if (is_wild := suspects.wild_cells(numbers)).any():
-                cells = [
-                    f"{numbers[row]:.10g} in {column!r} ({self.place(int(row))})" for row in np.flatnonzero(is_wild)
+                wild += [
+                    f"{numbers[row]:.10g} in {column!r} ({self.place(row)})" for row in np.flatnonzero(is_wild).tolist()
                 ]
-                if column == self.roles.target:
-                    self.cautions.append(
-                        f"Far from all other values of the target, and kept: {_some(cells)}. "
-                        "That can decide every score, so check for a typing error."
-                    )
-                else:
-                    wild += cells
-                    self.frame[column] = np.where(is_wild, np.nan, numbers)
+                self.frame[column] = np.where(is_wild, np.nan, numbers)
         if codes:
             self.cautions.append(f"Taken as a code for a missing value: {_some(codes)}.")
         if wild:

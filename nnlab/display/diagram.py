@@ -30,7 +30,7 @@ def plot_network(
     width: float = HALF,
     ax: Axes | None = None,
 ) -> Axes:
-    """Edges are as thick as their weight: solid blue if positive, dashed red if negative. Nodes show biases."""
+    """Edges are as thick as their weight: solid blue if positive, dashed orange if negative. Nodes show biases."""
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
     tallest = max(map(len, nodes))

@@ -14,7 +14,10 @@ TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Check:
-    """`cases` pairs arguments with what they must give. In both, a list is an array, and a tuple holds several."""
+    """`cases` pairs arguments with what they must give. In both, a list is an array.
+
+    An answer of several parts is a tuple, or a dictionary that names them.
+    """
 
     name: str
     cases: Sequence[tuple[tuple[Any, ...], Any]]
@@ -29,7 +32,7 @@ class Check:
                 for arguments, expected in self.cases:
                     given = _arrays(arguments)
                     if fault := _fault(namespace[self.name](*given), _arrays(expected), "its result"):
-                        return "wrong", fault
+                        return "wrong", f"for {arguments}, {fault}" if isinstance(expected, bool) else fault
                     if _fault(given, _arrays(arguments), ""):
                         return "wrong", "it changes its arguments, where it should return new arrays"
         except NotImplementedError:
@@ -44,6 +47,8 @@ class Check:
 def _arrays(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_arrays, value))
+    if isinstance(value, dict):
+        return {name: _arrays(part) for name, part in value.items()}
     return np.array(value, float) if isinstance(value, list) else value
 
 
@@ -51,10 +56,14 @@ def _fault(found: Any, expected: Any, what: str) -> str | None:
     if found is None:
         return f"{what} is missing: is there a return?"
     if isinstance(expected, tuple):
+        expected = {f"part {n} of {what}": part for n, part in enumerate(expected, 1)}
+    if isinstance(expected, dict):
         if not isinstance(found, tuple | list) or len(found) != len(expected):
             return f"{what} should have {len(expected)} parts"
-        faults = (_fault(*pair, f"part {n} of {what}") for n, pair in enumerate(zip(found, expected, strict=True), 1))
+        faults = (_fault(own, part, name) for own, (name, part) in zip(found, expected.items(), strict=True))
         return next(filter(None, faults), None)
+    if isinstance(expected, bool):
+        return None if found == expected else f"it returns {found}, not {expected}"
     if callable(expected):  # An argument that is a function.
         return None
     found, expected = np.asarray(found, float), np.asarray(expected, float)
@@ -65,15 +74,18 @@ def _fault(found: Any, expected: Any, what: str) -> str | None:
 
 
 def _close(found: Array, expected: Array) -> bool:
-    return bool(np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE))
+    """The tolerance shrinks with a small answer, which would otherwise equal anything near zero."""
+    scale = min(np.abs(expected).max(initial=0) or 1, 1)
+    return bool(np.allclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE * scale))
 
 
 def _difference(found: Array, expected: Array) -> str:
     if _close(-found, expected):
         return "has the wrong sign"
     factor = found @ expected / (expected @ expected)
-    if factor and _close(found / factor, expected) and len(found) > 1:
-        return f"is {factor:.3g} times what it should be: is a mean or a factor missing?"
-    at = np.argmax(~np.isclose(found, expected, rtol=TOLERANCE, atol=TOLERANCE))
-    hint = ": is that a sum where a mean belongs?" if factor > 1.5 and _close(factor, factor.round()) else ""
-    return f"has {found[at]:.4g} where the test case has {expected[at]:.4g}{hint}"
+    is_whole = factor > 0 and _close(max(factor, 1 / factor), np.round(max(factor, 1 / factor)))
+    if factor > 0 and _close(found / factor, expected) and (is_whole or len(found) > 1):
+        hint = ": look at its sums, means and constant factors" if is_whole else ""
+        return f"is {factor:.3g} times what it should be{hint}"
+    at = np.argmax(np.abs(found - expected))
+    return f"has {found[at]:.4g} where the test case has {expected[at]:.4g}"

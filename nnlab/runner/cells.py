@@ -10,6 +10,12 @@ from typing import Any
 from nnlab.errors import InputError
 from nnlab.parameters import parse
 
+INSTRUCTIONS = """\
+**This is an exercise.** Check that `author` below holds your name. Then run the cells from the top. Wherever a function
+says `raise NotImplementedError`, write its body, and run the collapsed check under it. The lab itself runs once all are
+written. Work on whole arrays: a Python loop over the rows is right, but very slow. If you change a function for
+"Things to try", change it back before you hand in."""
+
 
 def read(path: Path) -> Any:
     """Return a notebook's cells in a new notebook, free of earlier runs and of other editors' slips in the format."""
@@ -61,6 +67,8 @@ def _literal(value: Any) -> str:
 
 def exercises(path: Path) -> Any:
     """Return the notebook with only the signature and docstring of each function in its `exercise` cells."""
+    from nbformat import v4
+
     notebook = read(path)
     if not tagged(notebook, "exercise"):
         raise InputError(f"{path.name} has no cell tagged 'exercise'.")
@@ -79,4 +87,5 @@ def exercises(path: Path) -> Any:
                 end += 1
             lines[docstring.end_lineno : end] = [" " * docstring.col_offset + "raise NotImplementedError"]
         cell.source = "\n".join(lines)
+    notebook.cells.insert(len(tagged(notebook, "title")), v4.new_markdown_cell(INSTRUCTIONS, id="instructions"))
     return notebook

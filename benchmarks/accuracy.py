@@ -2,7 +2,7 @@
 
 python -m benchmarks.accuracy
 
-The defaults were tuned on other tables. docs/performance.md says how far these are independent of that.
+Samples of these tables helped to tune the defaults, so they are no independent test. benchmarks.small_tables is one.
 """
 
 import warnings

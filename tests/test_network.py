@@ -10,7 +10,7 @@ from nnlab.display.diagram import plot_network
 from nnlab.models import functions
 from nnlab.models.curvature import LBFGS, LevenbergMarquardt, jacobian
 from nnlab.models.examples import Sample, Scaler
-from nnlab.models.network import Network, olden_products
+from nnlab.models.network import Network
 from nnlab.models.optimisers import GlobalRprop, GradientDescent, RpropMinus, RpropPlus
 from nnlab.models.training import build_stack, train
 
@@ -128,8 +128,7 @@ def test_a_constant_column_scales_to_zero_whatever_comes_later():
     assert_array_equal(scaler.apply(np.array([[7.0, 4]])), [[0, 2]])
 
 
-def test_olden_products_and_the_diagram_with_one_hidden_unit():
+def test_the_diagram_with_one_hidden_unit():
     layers = [np.array([[0.5, 2, -1]]), np.array([[0.25, 3]])]
-    assert_array_equal(olden_products(layers), [[6, -3]])
     ax = plot_network(layers, ["a", "b"], ["y"])
     assert {"2.00", "−1.00", "3.00", "0.500", "0.250", "a", "b", "y"} == {text.get_text() for text in ax.texts}

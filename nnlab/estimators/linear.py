@@ -23,8 +23,8 @@ from nnlab.tables.encoding import Encoder
 from nnlab.tables.rows import leakproof_groups
 
 LINEAR = Recipe(hidden=(), restarts=1)
-# Newton's method costs weights² a row. Beyond this many, L-BFGS solves a penalised problem far sooner.
-NEWTON_WEIGHTS = 150
+# Newton's method costs weights² a row. Beyond this many, L-BFGS is far quicker: sooner if a firm penalty helps it.
+NEWTON_WEIGHTS, WITH_FIRM_PENALTY = 1001, 150
 
 
 class Tuned(Estimator):
@@ -181,7 +181,7 @@ class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
             chosen = np.full(len(trainings), float(rules.NON_NEGATIVE.check("penalty", self.penalty)))
         network, fits = LINEAR.network(examples), []
         for sample, penalty in zip(map(examples.sample, trainings), chosen.tolist(), strict=True):
-            if network.n_weights > NEWTON_WEIGHTS and penalty >= 0.01:
+            if network.n_weights > (WITH_FIRM_PENALTY if penalty >= 0.01 else NEWTON_WEIGHTS):
                 recipe = replace(LINEAR, optimiser="lbfgs", max_steps=20 * iterations, tolerance=1e-7)
                 fits += best_fits(recipe, examples, [sample], penalty)
             else:

@@ -156,10 +156,8 @@ class _Walk:
                 level[active] = np.where(losses < 0.997 * lowest[active], 0, level[active] + 1)
                 # A rise is overfitting only if the training rows came closer. Otherwise renewed units need more steps.
                 overfits = (losses > CLEAR_RISE * lowest[active]) & (fitted < closest[active])
-                lowest[active], closest[active] = (
-                    np.minimum(lowest[active], losses),
-                    np.minimum(closest[active], fitted),
-                )
+                lowest[active] = np.minimum(lowest[active], losses)
+                closest[active] = np.minimum(closest[active], fitted)
                 going = ~overfits & (level[active] < patience)
         return [self._path(owner) for owner in range(len(everyone))]
 
@@ -178,11 +176,10 @@ class _Walk:
 
     def _loss(self, stack: Stack, rows: Array) -> Array:
         """For a number, go by absolute misses, so that one hard row does not decide for all."""
-        each = (
-            stack.loss(rows) if self.network.loss == "ce" else np.abs((stack.output - stack.Y) * rows).sum(axis=(1, 2))
-        )
-        total: Array = each.reshape(-1, self.members).sum(axis=1, dtype=float)
-        return total if self.network.loss == "ce" else np.square(total)
+        is_number = self.network.loss == "sse"
+        each = np.abs((stack.output - stack.Y) * rows) if is_number else stack.loss(rows)
+        total: Array = each.reshape(len(rows) // self.members, -1).sum(axis=1, dtype=float)
+        return total**2 if is_number else total
 
     def _random_weights(self, samples: int) -> Array:
         return np.tile(self.network.random_weights(self.members, self.rng), (samples, 1))
@@ -197,9 +194,8 @@ class _Walk:
             np.copyto(output[..., 1:], new_output[..., 1:], where=idle[:, None])
 
     def _path(self, owner: int) -> Path:
-        decays, losses, weights = map(
-            np.array, zip(*sorted(self.tried[owner], key=lambda stage: stage[0]), strict=True)
-        )
+        stages = sorted(self.tried[owner], key=lambda stage: stage[0])
+        decays, losses, weights = map(np.array, zip(*stages, strict=True))
         # Support is the root of the held-out rows' likelihood: the folds share most of their training rows.
         surprise = losses if self.network.loss == "ce" else len(self.auditions[owner]) / 2 * np.log(losses + 1e-30)
         # Where they cannot tell two decays apart, the stronger is the safer.

@@ -54,14 +54,3 @@ class Network:
         if self.activation == "logistic":  # σ(2z) = (1 + tanh z) / 2, so the same curves need twice the weights.
             weights *= 2
         return weights
-
-
-def olden_products(layers: list[Array]) -> Array:
-    """Sum, over all paths from each input to each output, the product of the weights on the path.
-
-    Returns (outputs, inputs). Olden and Jackson (2002), Ecological Modelling 154, 135-150.
-    """
-    products = layers[0][:, 1:]
-    for layer in layers[1:]:
-        products = layer[:, 1:] @ products
-    return products

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass
+from threading import current_thread
 from typing import TypeVar
 
 import numpy as np
@@ -64,13 +65,13 @@ def member_bytes(network: Network, rows: int, optimiser: Optimiser, dtype: DType
 def in_blocks(work: Callable[[Array], Result], count: int, bytes_each: int) -> list[Result]:
     """Work on blocks of positions, on several threads. The blocks do not depend on how many, so neither do results."""
     blocks = np.array_split(np.arange(count), min(count, 1 + count * bytes_each // BLOCK_BYTES))
-    if len(blocks) == 1:
-        return [work(blocks[0])]
+    if len(blocks) == 1 or current_thread().name.startswith("nnlab"):  # Blocks within a block share its thread.
+        return list(map(work, blocks))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     allowed = os.environ.get("NNLAB_THREADS", "")
-    threads = min(cores, int(allowed) if allowed.isdecimal() else cores)
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(max(threads, 1)) as pool:
-        return list((pool.map if threads > 1 else map)(work, blocks))
+    threads = int(np.clip(int(allowed), 1, cores)) if allowed.isdecimal() else cores
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, "nnlab") as pool:
+        return list(pool.map(work, blocks) if threads > 1 else map(work, blocks))
 
 
 # A saturated unit overflows exp() on its way to the right value.

@@ -57,7 +57,7 @@ class LevenbergMarquardt(TrialAndError):
         members, n_weights = stack.weights.shape
         self.curvature = np.zeros((members, n_weights, n_weights))
         rows = stack.X.shape[-1] if stack.row_weights is None else stack.row_weights.sum(axis=(1, 2))
-        self.damping = np.full(members, 0.02) * rows
+        self.damping = np.full(members, 0.1) * rows
         self.caution = np.full(members, 2.0)
 
     def learn(self, stack: Stack, gain: Array) -> None:

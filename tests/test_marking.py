@@ -97,6 +97,7 @@ def test_init_gives_the_three_labs_without_their_answers(tmp_path):
     assert {path.stem for path in tmp_path.iterdir()} == set(STEMS.values())
     for lab, stem in STEMS.items():
         full, given = nbformat.read(catalogue.lab_notebook(lab), 4), nbformat.read(tmp_path / f"{stem}.ipynb", 4)
+        assert given.cells.pop(1).source.startswith("**This is an exercise.**")
         changed = [new for old, new in zip(full.cells, given.cells, strict=True) if old.source != new.source]
         assert changed == cells.tagged(given, "exercise") and len(changed) == len(cells.tagged(given, "check")) > 0
         assert all(cell.source.endswith("raise NotImplementedError") for cell in changed)
@@ -109,7 +110,7 @@ def test_a_handout_has_its_name_seed_and_table_and_follows_its_job(tmp_path):
     nnlab_command("batch", "lab.ipynb", "jobs.csv", "--exercises", cwd=tmp_path)
     handout = tmp_path / "out/handout/ann/lab.ipynb"
     assert {path.name for path in handout.parent.iterdir()} == {"lab.ipynb", "own.csv"}
-    assert nbformat.read(handout, 4).cells[0].source == 'data = "./own.csv"\nseed = 7\nauthor = "ann"'
+    assert nbformat.read(handout, 4).cells[1].source == 'data = "./own.csv"\nseed = 7\nauthor = "ann"'
 
     (tmp_path / "jobs.csv").write_text("name,seed\nann,8")
     nnlab_command("batch", "lab.ipynb", "jobs.csv", cwd=tmp_path)

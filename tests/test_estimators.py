@@ -74,7 +74,7 @@ def test_averaged_networks_answer_with_the_mean_of_their_members(body):
     assert_allclose(averaged(fits).scores(X), np.mean([fit.scores(X) for fit in fits], axis=0))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(10))
 def test_one_unit_recovers_a_tanh(seed):
     x = np.linspace(-2, 4, 30)[:, None]
     y = 2 * np.tanh(x[:, 0] - 1)

@@ -142,11 +142,10 @@ class _Walk:
     def paths(self, middle: float) -> list[Path]:
         """Start in the middle, since a network that a strong decay has made linear tends to stay so."""
         everyone = np.arange(len(self.samples))
-        first, closest = self._train(self.stack, everyone, middle, 40)
-        lowest = first.copy()
+        lowest, closest = self._train(self.stack, everyone, middle, 40)
         for ratio, patience in (2, 1), (1 / 3, LEVEL_DECAYS):
             stack, active, decay, steps = self.stack, everyone, middle, 10
-            going, level = first <= CLEAR_RISE * lowest, np.zeros(len(everyone))
+            going, level = np.ones(len(everyone), bool), np.zeros(len(everyone))
             while going.any() and decay > 1e-6:
                 stack, active, decay = stack.keep(np.repeat(going, self.members)), active[going], decay * ratio
                 if ratio < 1:

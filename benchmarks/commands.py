@@ -44,9 +44,9 @@ def in_folder(work):
     return run
 
 
-def stock_peers(make_run):
+def stock_peers(make_run, target=2):
     return {
-        "papermill, nbconvert, as requirements.txt installs them": (make_run(False), 2),
+        "papermill, nbconvert, as requirements.txt installs them": (make_run(False), target),
         "papermill, nbconvert, without the `jupyter` metapackage": (make_run(True), 2),
     }
 
@@ -59,7 +59,7 @@ def run():
     return Contest(
         "`nnlab run`, all three labs (budget 12 s)",
         in_folder(lambda folder: call("nnlab", "run", "--out", folder)),
-        stock_peers(lambda lean: in_folder(lambda folder: loop(folder, lean))),
+        stock_peers(lambda lean: in_folder(lambda folder: loop(folder, lean)), target=4),
     )
 
 

@@ -20,6 +20,7 @@ from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import compare
 from nnlab.evaluation.tuning import search_sizes
 from nnlab.models.examples import Scaler
+from nnlab.runner import cells
 from nnlab.tables.frame import Table
 from nnlab.tables.problem import prepare
 
@@ -121,8 +122,11 @@ def scikit_on_splits(model, examples, splits):
 
 
 def descent():
-    from nnlab.estimators.classroom import LabNetwork
-
+    """The functions are taken from the notebook's own cells."""
+    notebook, own = cells.read(catalogue.lab_notebook("sex")), {"np": np, "r": nnlab.r}
+    for cell in cells.tagged(notebook, "parameters", "exercise"):
+        exec(cell.source, own)
+    exec(next(cell.source for cell in notebook.cells if "def lab_mlp" in cell.source).partition("\n\n\n")[0], own)
     examples = load("body")
     splits = stratified_splits(examples, 0.8, 30, 0)
     sgd = neural_network.MLPClassifier(
@@ -140,7 +144,7 @@ def descent():
     )
     return Contest(
         "The sex lab's gradient descent on 30 splits (test error)",
-        on_splits(LabNetwork(), examples, splits),
+        on_splits(nnlab.lab.stacked(own["lab_mlp"]), examples, splits),
         {"scikit-learn full-batch SGD": (scikit_on_splits(sgd, examples, splits), 5)},
     )
 

@@ -38,7 +38,8 @@ def test_every_library_that_the_package_imports_is_declared():
     used = {name.partition(".")[0] for tree in SOURCES.values() for name in imported(tree)}
     # Only scikit-learn itself calls the code that imports it.
     for module in used - sys.stdlib_module_names - {"nnlab", "sklearn"}:
-        assert names & {name.lower().replace("_", "-") for name in packages_distributions().get(module, [module])}, module
+        homes = packages_distributions().get(module, [module])
+        assert names & {name.lower().replace("_", "-") for name in homes}, module
 
 
 def test_the_manual_lists_the_whole_surface():

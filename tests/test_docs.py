@@ -53,7 +53,10 @@ def test_what_a_page_shows_runs(page, tmp_path):
 
 def test_links_lead_to_files_and_the_readme_lists_every_page():
     linked = {
-        page: {(page.parent / link).resolve() for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))}
+        page: {
+            (page.parent / link).resolve()
+            for link in re.findall(r"\]\(([\w./-]+)[#)]", re.sub(r"`[^`\n]+`", "code", page.read_text("utf-8")))
+        }
         for page in PAGES
     }
     assert [path for paths in linked.values() for path in paths if not path.exists()] == []

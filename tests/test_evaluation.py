@@ -114,15 +114,6 @@ def test_the_units_add_up_to_the_curve():
     assert np.ptp(fit.scores(x) - explanation.unit_contributions(fit, x).sum(axis=0)) < 1e-9
 
 
-def test_thinning_keeps_a_rare_class_whole_and_each_class_its_weight():
-    y = np.arange(2000) % 100 == 0
-    examples, rows = examples_of(np.arange(2000)[:, None], y), np.arange(1000)
-    sample = examples.thinned(rows, 90, np.random.default_rng(0))
-    assert np.bincount(y[sample.rows]).tolist() == [90, 10] and sample.rows.max() < 1000
-    assert np.bincount(y[sample.rows], sample.row_weights).tolist() == [990, 10]
-    assert sample.scale_x.centre == 499.5
-
-
 def test_scores_of_many_classes_agree_with_scikit_learn(rng):
     y, chances = rng.integers(3, size=60), rng.dirichlet([1, 1, 1], 60)
     assert metrics.log_loss(y, chances) == pytest.approx(theirs.log_loss(y, chances))

@@ -124,7 +124,7 @@ def test_the_printed_command_makes_the_same_report(tmp_path):
     found, soup = run_lab("sex", table, tmp_path, "-p", "features", '["height, in cm", "wrists_cm"]', "--hide-code")
     assert (
         not soup.select("details, .highlight")
-        and "import nnlab" not in soup.main.text
+        and "def sigmoid" not in soup.main.text
         and soup.select(".settings table")
     )
     nnlab_command(*shlex.split(soup.select_one(".command").text)[1:], cwd=tmp_path)

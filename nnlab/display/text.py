@@ -50,7 +50,7 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     return f"{sign}{mantissa}e{int(exponent)}".replace("-", MINUS)
 
 
-def numbers(values: Sequence[float], digits: int = 4) -> list[str]:
+def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
     """Write values in one format: the largest to `digits` significant digits, and the smallest to two or more."""
     sizes = [abs(value) for value in values if math.isfinite(value)]
     largest = max(sizes, default=0) or 1

@@ -94,10 +94,8 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
     fit = model.fit_
     spreads = np.where(fit.scale_x.spread > 0, fit.scale_x.spread, np.inf)
     coefficients = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / spreads
-    # Each block costs a matrix inverse. Stretches of time must be long to be about independent.
-    in_time = examples.times is not None and not splits.has_groups(examples)
-    blocks = 8 if in_time else int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))
-    low, high = unpenalised_intervals(examples, penalties.fold_of_rows(examples, blocks, seed))
+    blocks = int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
+    low, high = unpenalised_intervals(examples, splits.independent_blocks(examples, blocks, seed))
     return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
-from nnlab.evaluation.splits import has_groups, random_folds
+from nnlab.evaluation.splits import Split, inner_folds
 from nnlab.models.curvature import LBFGS, LevenbergMarquardt, TrialAndError
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
@@ -24,15 +25,9 @@ LONG = 700
 CLEAR_RISE, LEVEL_DECAYS = 1.25, 6
 
 
-def fold_of_rows(examples: Examples, count: int, seed: int) -> Array:
-    """Number each row's fold. Groups stay whole, as do stretches of time: neighbours give each other's target away."""
-    if examples.times is not None and np.ptp(examples.times) and not has_groups(examples):
-        moments, rank = np.unique(examples.times, return_inverse=True)
-        return rank * count // len(moments)
-    numbers = np.zeros(len(examples.X), int)
-    for number, fold in enumerate(random_folds(examples, count, seed)):
-        numbers[fold.test] = number
-    return numbers
+def _folds_within(examples: Examples, sample: Sample, count: int, seed: int) -> list[Split]:
+    """Fold a sample by positions in it. Groups stay whole, and rows in time are tested on later ones."""
+    return inner_folds(examples.take(np.asarray(sample.rows)), np.arange(len(sample)), count, seed)
 
 
 def choose_ridge_penalty(path: RidgePath, examples: Examples, sample: Sample) -> float:
@@ -40,11 +35,10 @@ def choose_ridge_penalty(path: RidgePath, examples: Examples, sample: Sample) ->
     rows = np.asarray(sample.rows)
     if len(rows) < FEWEST_ROWS or (examples.times is None and len(np.unique(examples.groups[rows])) > 0.9 * len(rows)):
         return float(RIDGE_PENALTIES[path.left_out(RIDGE_PENALTIES).argmin()])
-    fold, Z, y = fold_of_rows(examples.take(rows), 10 if len(rows) < LONG else 3, 0), sample.inputs(), path.y
-    squares = np.zeros(len(RIDGE_PENALTIES))
-    for held in fold == np.unique(fold)[:, None]:
-        weights = RidgePath(Z[:, ~held], y[~held]).weights(RIDGE_PENALTIES)
-        squares += np.square(weights @ Z[:, held] - y[held]).sum(axis=1)
+    Z, y, squares = sample.inputs(), path.y, np.zeros(len(RIDGE_PENALTIES))
+    for fold in _folds_within(examples, sample, 10 if len(rows) < LONG else 3, 0):
+        weights = RidgePath(Z[:, fold.train], y[fold.train]).weights(RIDGE_PENALTIES)
+        squares += np.square(weights @ Z[:, fold.test] - y[fold.test]).sum(axis=1)
     return float(RIDGE_PENALTIES[squares.argmin()])
 
 
@@ -130,13 +124,15 @@ class _Walk:
         self.samples, self.members, self.by_relevance = samples, members, by_relevance
         self.network, self.rng = recipe.network(examples), recipe.rng()
         self.auditions = [sample.at_most(AUDITION_ROWS, recipe.rng()) for sample in samples]
-        fold, folds = np.full((len(samples), 1, max(map(len, self.auditions))), -1), min(members, 10)
-        for own, part in zip(fold, self.auditions, strict=True):
-            own[0, : len(part)] = fold_of_rows(examples.take(np.asarray(part.rows)), folds, recipe.seed)
-        self.held_out = fold == np.arange(members)[:, None] % folds  # (samples, members, rows)
+        shape = len(samples), members, max(map(len, self.auditions))
+        trains_on, self.held_out = np.zeros(shape, np.float32), np.zeros(shape, bool)
+        for owner, part in enumerate(self.auditions):
+            folds = _folds_within(examples, part, min(members, 10), recipe.seed)
+            for member, fold in zip(range(members), cycle(folds)):
+                trains_on[owner, member, fold.train], self.held_out[owner, member, fold.test] = 1, True
         each = [part for part in self.auditions for _ in range(members)]
         self.stack = build_stack(self.network, self._random_weights(len(samples)), each, dtype=np.float32)
-        self.stack.row_weights = (~self.held_out & (fold >= 0)).reshape(len(each), 1, -1).astype(np.float32)
+        self.stack.row_weights = trains_on.reshape(len(each), 1, -1)
         self.tried: list[list[tuple[float, float, Array]]] = [[] for _ in samples]
 
     def paths(self, middle: float) -> list[Path]:

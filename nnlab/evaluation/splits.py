@@ -96,6 +96,17 @@ def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[
     return [Split(rows[split.train], rows[split.test]) for split in splits] or [Split(rows, rows)]
 
 
+def independent_blocks(examples: Examples, count: int, seed: int) -> Array:
+    """Number each row's block. Groups stay whole, as do stretches of time, which must be long to be independent."""
+    if examples.times is not None and np.ptp(examples.times) and not has_groups(examples):
+        moments, rank = np.unique(examples.times, return_inverse=True)
+        return rank * min(count, 8) // len(moments)
+    numbers = np.zeros(len(examples.X), int)
+    for number, fold in enumerate(random_folds(examples, count, seed)):
+        numbers[fold.test] = number
+    return numbers
+
+
 def sample_rows(examples: Examples, count: int, seed: int) -> Array:
     """Draw about `count` rows, class by class, or more for a rare class. Of rows in time, take the latest."""
     classes = examples.y if examples.is_classification else np.zeros(len(examples.X))

@@ -1,7 +1,7 @@
 """Several models on the same splits, and what follows from their paired differences."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -14,8 +14,8 @@ from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
 from nnlab.evaluation.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
+from nnlab.tables.draft import RARE
 
-RARE = 0.2
 # With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
 FEWEST_CASES = 10
 # An AUC hangs on a few rare rows, so overlapping splits agree more than the usual correction allows for.
@@ -250,7 +250,6 @@ def examine(
     train_fraction: float | None = None,
     folds: int | None = None,
     effort: float = 1,
-    progress: Callable[[str], object] | None = None,
 ) -> Study:
     """Fit every model on the same splits. List the baseline first, then the models from simple to complex.
 
@@ -275,12 +274,7 @@ def examine(
     else:
         seeds = np.random.default_rng(seed).integers(2**32, size=count // fewest)
         splits = [split for own in seeds for split in random_folds(used, folds, int(own))]
-    fits = {}
-    for name, model in models.items():
-        if progress:
-            progress(f"Checking {name} on {len(splits)} splits")
-        fits[name] = model.fit_each(used, [split.train for split in splits])
-    return Study(examples, used, splits, fits, asked)
+    return replace(compare(models, used, splits), table=examples, asked_splits=asked)
 
 
 def compare(models: Mapping[str, Learner], examples: Examples, splits: Sequence[Split]) -> Study:

@@ -7,10 +7,11 @@ from nnlab.display import plots
 from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import escape, name, names, number
 from nnlab.evaluation.randomisation import Evidence
-from nnlab.evaluation.study import FEWEST_CASES, MARGIN, RARE
+from nnlab.evaluation.study import FEWEST_CASES, MARGIN
 from nnlab.lab import fitted
 from nnlab.lab.contest import Contest
 from nnlab.lab.description import strongest_features
+from nnlab.tables.draft import RARE
 
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 

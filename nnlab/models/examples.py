@@ -139,14 +139,6 @@ class Examples:
             scale_x = scale_x.filling(self.X[rows])
         return Sample(self.X, self.Y, rows, scale_x, scale_y)
 
-    def thinned(self, rows: Array, most: int, rng: np.random.Generator) -> Sample:
-        """Return at most `most` rows of each class, each weighted by how many of `rows` it stands for."""
-        labels, weights = self.y[rows], np.zeros(len(rows))
-        for label in np.unique(labels):
-            members = np.flatnonzero(labels == label)
-            weights[rng.permutation(members)[:most]] = max(len(members) / most, 1)
-        return replace(self.sample(rows), rows=rows[weights > 0], row_weights=weights[weights > 0])
-
     def take(self, rows: Array) -> Self:
         times = None if self.times is None else self.times[rows]
         return replace(self, X=self.X[rows], Y=self.Y[rows], groups=self.groups[rows], times=times)

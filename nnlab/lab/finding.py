@@ -77,12 +77,16 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
         if study.cases < FEWEST_CASES:
             sentences.append("With so few cases, even a strong link could be missed.")
         return sentences
-    gain = study.verdict(contest.recommended, contest.baseline)
-    if (gain.difference > 0) != (gain.metric == "auc") or not gain.difference:
-        headline = f"There is a link {link}, but no model that was tried predicts better than guessing."
-        return [headline, f"The best one {verb}s {scores}"]
     headline = f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}"
-    return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]
+    gain = study.verdict(contest.recommended, contest.baseline)
+    if gain.outcome == "better":
+        return [headline]
+    if gain.difference > 0 if gain.metric == "auc" else gain.difference < 0:
+        return [headline, "The link is real, but the gain is uncertain."]
+    if problem.labels and study.interval(contest.recommended, "auc")[1] > 0.5:
+        return [headline, "But the model is so overconfident that its probabilities are worse than guessing."]
+    headline = f"There is a link {link}, but no model that was tried predicts better than guessing."
+    return [headline, f"The best one {verb}s {scores}"]
 
 
 def does_a_network_help(contest: Contest) -> str:

@@ -33,7 +33,7 @@ from nnlab.tables.problem import Problem, prepare
 
 PACKAGES = ("nnlab", "numpy", "scipy", "pandas", "matplotlib")
 # Without a network to tune, a comparison can afford this many times the rows and splits.
-LINEAR_EFFORT = 10
+LINEAR_EFFORT = 5
 
 
 class Report:

@@ -22,6 +22,7 @@ class Named:
     target: str
     origin: str
     sha256: str | None = None  # Only tables that are downloaded have one.
+    is_logarithm: bool = False
 
 
 SPAM = "Telling spam from real e-mail", "counts of words and characters", "spam from real e-mail"
@@ -48,6 +49,7 @@ TABLES = {
         "columns",
         "the logarithm of a US man's yearly risk of death",
         "the 2015 period life table for US men, from the Social Security Administration",
+        is_logarithm=True,
     ),
     "rings": Named(
         "rings.csv",
@@ -72,6 +74,7 @@ TABLES = {
         "the logarithm of fruit flies' daily death rate",
         "the original lab's table of fruit-fly mortality",
         "409c02bc4bd31e5199e7fc5ccff8362e9d2229135ef5088118d1efc915926b14",
+        is_logarithm=True,
     ),
 }
 

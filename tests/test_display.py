@@ -99,7 +99,9 @@ def test_bars_take_uneven_intervals():
 
 
 def test_a_model_of_any_name_has_a_colour_of_its_own():
-    curves = dict.fromkeys(["forest", "tuned network", "mine", "linear model"], (np.array([0, 1]), np.array([0, np.nan])))
+    curves = dict.fromkeys(
+        ["forest", "tuned network", "mine", "linear model"], (np.array([0, 1]), np.array([0, np.nan]))
+    )
     drawn = [line.get_color() for line in check_plots.plot_rates(curves, "x", "y").lines]
     assert len(set(drawn)) == 5 and drawn[2] == BLUE
 

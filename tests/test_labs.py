@@ -37,7 +37,7 @@ def test_the_page_is_whole(default_reports, lab):
 def test_the_first_screen_names_the_subject_and_the_saved_model_in_80_words(default_reports, lab, subject):
     found = results(default_reports, lab)
     assert subject in page(default_reports, lab).h1.text and subject in found["headline"]
-    assert len(found["finding"].split()) <= 80 and "The saved model is" in found["finding"]
+    assert len(found["finding"].split()) <= 80 and "was saved" in found["finding"]
     assert "No target was named" not in found["finding"] and found["signal"]["found"]
 
 

@@ -20,6 +20,7 @@ from nnlab.display.text import (
     table,
 )
 from nnlab.evaluation import metrics
+from nnlab.evaluation.randomisation import Evidence
 from nnlab.evaluation.study import FEWEST_CASES, MARGIN, Verdict
 from nnlab.lab import finding, fitted, learnt, methods
 from nnlab.lab.contest import METRICS, Contest
@@ -126,11 +127,11 @@ class Comparison(Contest):
         shuffled = "once trends and seasons are taken out, and the rest" if self.problem.time else "when"
         return bullets(
             [
-                f"**Is there a signal?** {'Yes' if signal.found else 'Not found'} ({finding.p_value(signal)}). "
+                f"**Is there a signal?** {'Yes' if signal.found else 'Not found'} ({_p_value(signal)}). "
                 f"The *p-value* is how often the features explain as much {shuffled} "
                 f"{'' if self.problem.time else 'the target '}is shuffled, which breaks any real link.",
                 "**Is there more than a straight line or boundary can hold?** "
-                f"{'Yes' if curvature.found else 'Not found'} ({finding.p_value(curvature)}). "
+                f"{'Yes' if curvature.found else 'Not found'} ({_p_value(curvature)}). "
                 "This is the same kind of test, on what a linear model leaves unexplained.",
             ]
         )
@@ -193,6 +194,10 @@ class Comparison(Contest):
             "They say nothing of another population, or of what causes what.",
             "Only the models above were tried, and another kind might do better.",
         )
+
+
+def _p_value(evidence: Evidence) -> str:
+    return "p ≤ 0.002" if evidence.p_value <= 0.002 else f"p = {evidence.p_value:.2g}"
 
 
 def _between(low: str, high: str) -> str:

@@ -6,7 +6,6 @@ from nnlab.catalogue import Named
 from nnlab.display import plots
 from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import escape, name, names, number
-from nnlab.evaluation.randomisation import Evidence
 from nnlab.evaluation.study import FEWEST_CASES, MARGIN
 from nnlab.lab import fitted
 from nnlab.lab.contest import Contest
@@ -14,10 +13,6 @@ from nnlab.lab.description import strongest_features
 from nnlab.tables.draft import RARE
 
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
-
-
-def p_value(evidence: Evidence) -> str:
-    return "p ≤ 0.002" if evidence.p_value <= 0.002 else f"p = {evidence.p_value:.2g}"
 
 
 def has_rare_class(contest: Contest) -> bool:
@@ -47,6 +42,8 @@ def _scores(contest: Contest, known: Named | None) -> tuple[str, str]:
     if not problem.labels:
         own, guess = (number(contest.study.interval(model, "rmse")[0]) for model in pair)
         miss = f"a typical miss of {own} {escape(problem.unit)}".rstrip()
+        if known and known.is_logarithm:
+            miss += f" (a factor of {np.exp(contest.study.interval(contest.recommended, 'rmse')[0]):.2f})"
         return (
             "predict",
             f"{known.target if known else target} with {miss} on {contest.whom}; guessing the mean misses by {guess}.",
@@ -70,19 +67,20 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     verb, scores = _scores(contest, known)
     link = f"from {sources[0].lower()}{sources[1:]} to {name(problem.target)}"
     if not study.signal.found:
-        beyond, cause = (", beyond trends and seasons", "a shared trend") if problem.time else ("", "chance")
-        sentences = [f"No link was found {link}{beyond} ({p_value(study.signal)})."]
+        beyond, cause = (", beyond trends and seasons", "both drifting over time") if problem.time else ("", "chance")
+        sentences = [f"No link was found {link}{beyond}."]
         if contest.recommended != contest.baseline:
-            sentences.append(f"The best model {verb}s {scores} Any gain may be {cause}.")
+            sentences.append(f"The best model {verb}s {scores} Any gain may come from {cause}.")
         if study.cases < FEWEST_CASES:
             sentences.append("With so few cases, even a strong link could be missed.")
         return sentences
     headline = f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}"
     gain = study.verdict(contest.recommended, contest.baseline)
-    if gain.outcome == "better":
-        return [headline]
-    if gain.difference > 0 if gain.metric == "auc" else gain.difference < 0:
-        return [headline, "The link is real, but the gain is uncertain."]
+    share = gain.relative[0] if gain.metric == "auc" else -gain.relative[0]
+    if 0 < share < MARGIN:
+        return [headline, "The link is real, but this is barely better than guessing."]
+    if share > 0:
+        return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]
     if problem.labels and study.interval(contest.recommended, "auc")[1] > 0.5:
         return [headline, "But the model is so overconfident that its probabilities are worse than guessing."]
     headline = f"There is a link {link}, but no model that was tried predicts better than guessing."
@@ -94,7 +92,7 @@ def does_a_network_help(contest: Contest) -> str:
     gain, most, _ = (-share for share in verdict.relative)
     if verdict.outcome == "too little data":
         return "There is too little data to say whether a neural network helps."
-    what = "error" if verdict.metric == "rmse" else "loss"
+    what = "error" if verdict.metric == "rmse" else "error in probabilities"
     open_question = (
         f"These rows cannot tell whether a tuned neural network beats a linear model: it might cut the {what} by up "
         f"to {min(most, 1):.0%}, or not at all."
@@ -116,7 +114,9 @@ def which_was_saved(contest: Contest) -> str:
         return f"The best scores are those of “{best}”, which cannot be saved, so the {saved} was saved."
     if contest.saved.is_constant:
         return f"The saved model is the {saved}, which gives every row the same answer."
-    return f"The saved model is the {saved}."
+    if not contest.study.signal.found:
+        return f"The {saved} scored best, and was saved."
+    return f"The {saved} is recommended, and was saved."
 
 
 def key_figure(contest: Contest) -> Captioned:
@@ -125,12 +125,15 @@ def key_figure(contest: Contest) -> Captioned:
         by_rank = has_rare_class(contest)
         scores = np.array([study.interval(model, "auc" if by_rank else "error") for model in contest.models]).T
         value, low, high = 100 * scores if by_rank else 100 - 100 * scores[[0, 2, 1]]
-        label = "Pairs ranked rightly, of 100 (AUC)" if by_rank else f"Right answers in 100 {contest.whom}"
+        label = "Pairs ranked rightly, of 100" if by_rank else f"Right answers in 100 {contest.whom}"
         titles = [contest.names[model] for model in contest.models]
+        point = f"How often each model is right about {name(problem.target)}"
+        if by_rank:
+            point = "How often each model ranks a pair of cases, one of each class, the right way round"
         return figure(
             plots.plot_bars(titles, value, label, errors=np.array([value - low, high - value])),
-            point=f"How often each model is right about {name(problem.target)}, on cases that it did not learn from.",
-            reading="The baseline guesses the commonest class. Black lines are 95% intervals.",
+            point=f"{point}, on cases that it did not learn from.",
+            reading="The baseline is plain guessing. Black lines give the likely range (95% intervals).",
             key=True,
         )
     if fitted.is_curve(problem):
@@ -145,8 +148,8 @@ def key_figure(contest: Contest) -> Captioned:
         plots.plot_points(
             predicted, y, f"Predicted {problem.target}", f"Observed {problem.target}", slope=1, width=WIDE
         ),
-        point=f"Half of the {contest.whom} are predicted to within {number(np.median(np.abs(y - predicted)), 2)}.",
-        reading=f"Each point is a row, predicted by the {escape(saved)} without having learnt from it. Perfect "
-        f"predictions would lie on the diagonal.{thinning_note(len(y))}",
+        point="The nearer a point is to the grey line, the better it was predicted.",
+        reading=f"Each point is a row, predicted by the {escape(saved)} without having learnt from it."
+        + thinning_note(len(y)),
         key=True,
     )

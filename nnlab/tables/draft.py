@@ -253,7 +253,8 @@ class Draft:
             if how := suspects.determines(examples.X[:, columns], y, examples.is_classification):
                 self.notes.append(f"{self.roles.target!r} {how} {feature.name!r}.")
                 if len(encoder.features) > 1:
-                    self.alarms.append(f"{self.notes[-1]} If that gives the answer away, list it in exclude.")
+                    remedy = f"If so, run again with -p exclude {shlex.quote(feature.name)}"
+                    self.alarms.append(f"{feature.name!r} may give the answer away: {self.notes[-1]} {remedy}")
 
 
 def _some(parts: list[str], most: int = 5) -> str:

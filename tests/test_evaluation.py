@@ -108,12 +108,6 @@ def test_importance_and_effects_recover_a_known_model(rng):
     assert_allclose(explanation.effect(study.fits["ridge"][0], X, slice(0, 1), np.array([[0], [2]])), [0, 6], atol=1e-9)
 
 
-def test_the_units_add_up_to_the_curve():
-    x = np.linspace(0, 6, 40)[:, None]
-    fit = MLPRegressor(3, weight_decay=0.01).fit(x, 50 * np.sin(x[:, 0])).fit_
-    assert np.ptp(fit.scores(x) - explanation.unit_contributions(fit, x).sum(axis=0)) < 1e-9
-
-
 def test_scores_of_many_classes_agree_with_scikit_learn(rng):
     y, chances = rng.integers(3, size=60), rng.dirichlet([1, 1, 1], 60)
     assert metrics.log_loss(y, chances) == pytest.approx(theirs.log_loss(y, chances))

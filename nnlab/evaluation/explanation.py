@@ -48,9 +48,3 @@ def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:
     scores = scores_of(fit, varied.reshape(-1, X.shape[1]))
     means: Array = scores.reshape(len(settings), len(rows), *scores.shape[1:]).mean(axis=1)
     return means
-
-
-def unit_contributions(fit: Fit, X: Array) -> Array:
-    """Return, as (units, rows), what each unit of the last hidden layer adds to a regression's output."""
-    added: Array = fit.layers[-1][0, 1:, None] * fit.forward(X).values[-2][0] * fit.scale_y.spread[0]
-    return added

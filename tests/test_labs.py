@@ -187,3 +187,14 @@ def test_course_mortality(course, reference):
     )
     text = words(page(course, "mortality"))
     assert "got stuck" in found["finding"] and "not overfitting" in text and "interpolation" in text
+
+
+def test_with_logistic_nodes_a_network_still_helps(tmp_path):
+    nnlab_command("run", "mortality", "-p", "activation", "logistic", "-p", "stepmax", "2000", "--out", tmp_path)
+    assert results(tmp_path, "mortality")["answer"] == "helps"
+
+
+def test_the_mail_that_spambase_holds_35_times_counts_once_in_the_checks(default_reports):
+    table = bundled("spambase")
+    assert table.value_counts().max() == 35
+    assert f"fitted again on all {len(table.drop_duplicates()):,} rows" in words(page(default_reports, "spam"))

@@ -1,11 +1,13 @@
 """What a student does to a notebook, in a live kernel."""
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from live import opened
-from support import QUICK, nnlab_command, page, results, words
+from support import QUICK, nnlab_command, page, problem_of, results, words
 
-from nnlab import catalogue
+from nnlab import catalogue, lab, r
 
 
 @pytest.fixture(scope="module")
@@ -152,3 +154,11 @@ def test_momentum_as_suggested_in_a_renamed_copy_on_the_command_line(tmp_path):
         losses[momentum] = found["loss"]["200"]
         assert ("The code of train differs" in found["finding"]) == (momentum != "0")
     assert losses["0.8"] < losses["0"] / 2 and "-p momentum 0.8" in words(page(tmp_path / "out", "my lab"))
+
+
+def test_the_labs_split_keeps_a_group_on_one_side(tmp_path):
+    people = np.arange(40) // 5
+    table = pd.DataFrame({"x": np.arange(40) / 7, "subject_id": people, "y": ["no", "yes"] * 20})
+    split = lab.split(problem_of(table, tmp_path), r.Random(1), 0.75)
+    trained_on, tested = ({round(7 * x) // 5 for x in X[:, 0]} for X in (split.X_train, split.X_test))
+    assert len(split.X_test) == 10 and not trained_on & tested

@@ -143,7 +143,7 @@ def test_an_exact_line_needs_no_network_and_keeps_its_unit(tmp_path):
     celsius = np.arange(0, 24, 2)
     table = pd.DataFrame({"inside": [f"{value} °C" for value in celsius], "fahrenheit": 32 + 1.8 * celsius})
     found, soup = run_lab("mortality", table, tmp_path, quick=False)
-    assert "helps" not in found["answer"] and "stuck" not in found["finding"]
+    assert found["answer"] == "no better" and "stuck" not in found["finding"]
     assert "is shuffled: the mean" not in words(soup)  # The importance of a sole feature says nothing.
     model, new = tmp_path / "mortality_regression.model.json", tmp_path / "new.csv"
     new.write_text("inside\n100\n")
@@ -152,3 +152,18 @@ def test_an_exact_line_needs_no_network_and_keeps_its_unit(tmp_path):
     )
     new.write_text("inside\n100 °F\n", "utf-8")
     assert "is in °F, but the model learnt it in °C" in nnlab_command("predict", model, new, status=2).stderr
+
+
+@pytest.mark.parametrize("lab", ["sex", "spam", "mortality"])
+def test_gaps_labels_and_time_in_each_lab(lab, rng, tmp_path):
+    table = pd.DataFrame({"week": np.arange(90) // 2, "x": rng.normal(size=90), "site": rng.integers(1, 4, 90)})
+    score = table.x + (table.site == 2) + 0.5 * rng.normal(size=90)
+    table = table.assign(x=table.x.mask(rng.random(90) < 0.2), y=score if lab == "mortality" else score > 0)
+    found, soup = run_lab(lab, table, tmp_path, "-p", "categories", "site", "-p", "time", "week")
+    assert "in 90 rows" in words(soup) and "'site' holds labels" in words(soup) and " later " in found["finding"]
+
+
+def test_two_models_that_always_agree_are_a_tie(rng, tmp_path):
+    table = pd.DataFrame({"x": np.repeat([-5, 5], 20) + rng.random(40), "y": np.arange(40) >= 20})
+    _, soup = run_lab("spam", table, tmp_path)
+    assert "The two models tie in every split" in words(soup) and "logistic regressiona tie" in words(soup)

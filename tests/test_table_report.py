@@ -92,3 +92,10 @@ def test_the_finding_quotes_the_saved_models_held_out_error_and_names_the_indivi
     found, _ = report(shared / "data/public/chicks.csv", tmp_path, "-p", "target", "weight")
     assert f"typical miss of {found['repeated'][found['recommended']]['mean_error']:#.3g}" in found["headline"]
     assert "Chick" in found["finding"] and "group" in found["finding"]
+
+
+def test_a_miss_in_a_percentage_is_given_in_points(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    pd.DataFrame({"x": x, "share": [f"{value:.1f}%" for value in 50 + 10 * x + 2 * noise]}).to_csv(tmp_path / "a.csv")
+    miss = re.search(r"miss of (\S+) percentage points", report(tmp_path / "a.csv", tmp_path / "out")[0]["headline"])
+    assert float(miss[1]) == pytest.approx(2, rel=0.15)

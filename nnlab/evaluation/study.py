@@ -140,7 +140,11 @@ class Study:
         metric = self._metric_for(model, against)
         reference = self._overall(against, metric)
         difference = self._overall(model, metric) - reference
-        _, low, high = self._corrected(self.scores(model, metric) - self.scores(against, metric), metric)
+        own, other = self.scores(model, metric), self.scores(against, metric)
+        _, low, high = self._corrected(own - other, metric)
+        if metric == "rmse" and min(own.min(), other.min()) > 0 and difference > reference:
+            # Errors this far apart, as on an exact line, vary by a factor, and their differences hide the gap.
+            low, high = reference * np.expm1(self._corrected(np.log(own / other), metric)[1:])
         is_simpler = list(self.fits).index(model) < list(self.fits).index(against)
         simpler = reference + difference if is_simpler else reference
         if metric in ("rmse", "log_loss") and simpler:

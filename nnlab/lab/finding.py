@@ -40,8 +40,10 @@ def _scores(contest: Contest, known: Named | None) -> tuple[str, str]:
     """Return a verb, and the rest of a sentence that sets the saved model's score beside a plain guess."""
     problem, target, pair = contest.problem, name(contest.problem.target), (contest.recommended, contest.baseline)
     if not problem.labels:
-        own, guess = (number(contest.study.interval(model, "rmse")[0]) for model in pair)
-        miss = f"a typical miss of {own} {escape(problem.unit)}".rstrip()
+        # A column of percentages is read as shares.
+        factor, unit = (100, "percentage points") if problem.unit == "%" else (1, escape(problem.unit))
+        own, guess = (number(factor * contest.study.interval(model, "rmse")[0]) for model in pair)
+        miss = f"a typical miss of {own} {unit}".rstrip()
         if known and known.is_logarithm:
             miss += f" (a factor of {np.exp(contest.study.interval(contest.recommended, 'rmse')[0]):.2f})"
         return (
@@ -77,7 +79,9 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     headline = f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}"
     gain = study.verdict(contest.recommended, contest.baseline)
     share = gain.relative[0] if gain.metric == "auc" else -gain.relative[0]
-    if 0 < share < MARGIN:
+    quoted = "error" if problem.labels else "rmse"
+    own, guess = (study.interval(model, quoted)[0] for model in (contest.recommended, contest.baseline))
+    if share > 0 and own > (1 - MARGIN) * guess and not has_rare_class(contest):
         return [headline, "The link is real, but this is barely better than guessing."]
     if share > 0:
         return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]

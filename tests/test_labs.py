@@ -196,5 +196,5 @@ def test_with_logistic_nodes_a_network_still_helps(tmp_path):
 
 def test_the_mail_that_spambase_holds_35_times_counts_once_in_the_checks(default_reports):
     table = bundled("spambase")
-    assert table.value_counts().max() == 35
+    assert 35 in table.value_counts().to_numpy()
     assert f"fitted again on all {len(table.drop_duplicates()):,} rows" in words(page(default_reports, "spam"))

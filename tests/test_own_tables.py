@@ -113,10 +113,10 @@ def test_overfitting_is_called_so(rng, tmp_path):
 
 
 def test_what_is_scaled_down_is_said(rng, tmp_path):
-    table = pd.DataFrame({"x": rng.normal(size=12_000)})
-    found, soup = run_lab("mortality", table.assign(y=table.x**2 + rng.normal(size=12_000)), tmp_path)
-    assert found["n_rows"] == 12_000 and re.search(r"the checks use [\d,]+ of its 12,000 rows", words(soup))
-    assert re.search(r"own fits use [\d,]+ of the 12,000 rows", words(soup))
+    table = pd.DataFrame({"x": rng.normal(size=20_000)})
+    found, soup = run_lab("mortality", table.assign(y=table.x**2 + rng.normal(size=20_000)), tmp_path)
+    assert found["n_rows"] == 20_000 and re.search(r"the checks use [\d,]+ of its 20,000 rows", words(soup))
+    assert re.search(r"own fits use [\d,]+ of the 20,000 rows", words(soup))
 
 
 def test_the_printed_command_makes_the_same_report(tmp_path):

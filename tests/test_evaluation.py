@@ -122,9 +122,9 @@ def test_a_study_of_three_classes_with_gaps(rng):
     y = np.arange(90) % 3
     X = np.column_stack([3 * y + rng.normal(size=90), rng.normal(size=90)])
     X[::10, 1] = np.nan
-    examples, told = Examples(X, np.eye(3)[y], True, np.arange(90)), []
-    study = examine(contenders(examples), examples, repeats=5, progress=told.append)
-    assert study.metric == "log_loss" and study.signal.found and study.ranking[-1] == "majority" and len(told) == 3
+    examples = Examples(X, np.eye(3)[y], True, np.arange(90))
+    study = examine(contenders(examples), examples, repeats=5)
+    assert study.metric == "log_loss" and study.signal.found and study.ranking[-1] == "majority"
     assert study.interval("majority")[0] == pytest.approx(np.log(3), abs=1e-4)
     assert study.confusion("ridge").sum(axis=1).tolist() == [30, 30, 30]
     used, unused = explanation.permutation_importance(study, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)

@@ -90,6 +90,7 @@ def batch():
         f"`nnlab batch`, {JOBS} spam jobs, outside the cells (total seconds)",
         measure(ours),
         stock_peers(lambda lean: measure(lambda folder: loop(folder, lean))),
+        repeats=1,
     )
 
 

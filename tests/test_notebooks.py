@@ -39,7 +39,9 @@ def test_a_changed_parameter_trains_and_is_never_paired_with_old_results(sex, un
     sex.run(sex.cells[0], sex.cells[sex.at("weights, losses = train")], sex.cells[sex.at("tested = ")])
     assert "in 100 epochs" in sex.text
     sex.run(finding, fails=True)
-    assert sex.errors == ["InputError: Some results are from before epochs was changed. Run all the cells again."]
+    assert sex.errors == [
+        "InputError: Some results are from before epochs was changed. Set it once, and run all cells."
+    ]
     sex.run(sex.cells[sex.at("report.compare")], finding)
     assert sex.results["parameters"]["epochs"] == 100 and list(sex.results["loss"]) == ["100"]
     assert "Caution" not in sex.results["finding"]

@@ -46,17 +46,13 @@ def _scores(contest: Contest, known: Named | None) -> tuple[str, str]:
         miss = f"a typical miss of {own} {unit}".rstrip()
         if known and known.is_logarithm:
             miss += f" (a factor of {np.exp(contest.study.interval(contest.recommended, 'rmse')[0]):.2f})"
-        return (
-            "predict",
-            f"{known.target if known else target} with {miss} on {contest.whom}; guessing the mean misses by {guess}.",
-        )
+        target = known.target if known else target
+        return "predict", f"{target} with {miss} on {contest.whom}; guessing the mean misses by {guess}."
     if has_rare_class(contest):  # Never answering a rare class is right nearly as often as any model.
         rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(problem.examples.y.astype(int))))
         ranked = _in_100(contest.study.interval(contest.recommended, "auc")[0])
-        return (
-            "rank",
-            f"a case whose {target} is {rare} above one that is {common} {ranked} times in 100; guessing gets 50.",
-        )
+        order = f"a case whose {target} is {rare} above one that is {common}"
+        return "rank", f"{order} {ranked} times in 100; guessing gets 50."
     own, guess = (_in_100(1 - contest.study.interval(model, "error")[0]) for model in pair)
     if known:
         return "tell", f"{known.target} in {own} of 100 {contest.whom}; guessing gets {guess}."
@@ -71,10 +67,10 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     if not study.signal.found:
         beyond, cause = (", beyond trends and seasons", "both drifting over time") if problem.time else ("", "chance")
         sentences = [f"No link was found {link}{beyond}."]
-        if contest.recommended != contest.baseline:
-            sentences.append(f"The best model {verb}s {scores} Any gain may come from {cause}.")
         if study.cases < FEWEST_CASES:
             sentences.append("With so few cases, even a strong link could be missed.")
+        elif contest.recommended != contest.baseline:
+            sentences.append(f"The best model {verb}s {scores} Any gain may come from {cause}.")
         return sentences
     headline = f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}"
     gain = study.verdict(contest.recommended, contest.baseline)
@@ -82,7 +78,7 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     quoted = "error" if problem.labels else "rmse"
     own, guess = (study.interval(model, quoted)[0] for model in (contest.recommended, contest.baseline))
     if share > 0 and own > (1 - MARGIN) * guess and not has_rare_class(contest):
-        return [headline, "The link is real, but this is barely better than guessing."]
+        return [headline, "That is barely better than guessing."]
     if share > 0:
         return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]
     if problem.labels and study.interval(contest.recommended, "auc")[1] > 0.5:
@@ -93,22 +89,22 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
 
 def does_a_network_help(contest: Contest) -> str:
     verdict = contest.study.verdict("mlp", "ridge")
-    gain, most, _ = (-share for share in verdict.relative)
     if verdict.outcome == "too little data":
         return "There is too little data to say whether a neural network helps."
+    if not contest.study.signal.found:
+        return "A neural network does not change that."
+    gain, most = (f"{np.clip(-share, 0.01, 1):.0%}" for share in verdict.relative[:2])
     what = "error" if verdict.metric == "rmse" else "error in probabilities"
-    open_question = (
-        f"These rows cannot tell whether a tuned neural network beats a linear model: it might cut the {what} by up "
-        f"to {min(most, 1):.0%}, or not at all."
+    unsure = (
+        f"These rows cannot tell whether a neural network beats a linear model; at best its {what} is {most} lower."
     )
-    if most < MARGIN:
-        slight = f"{max(most, 0.01):.0%}"
-        open_question = f"A tuned neural network cuts a linear model's {what} by {slight} at most, and may do worse."
+    if -verdict.relative[1] < MARGIN:
+        unsure = f"A neural network gains little or nothing over a linear model: at best its {what} is {most} lower."
     return {
-        "helps": f"A tuned neural network helps: its {what} is {max(gain, 0.01):.0%} lower than a linear model's.",
+        "helps": f"A tuned neural network helps: its {what} is {gain} lower than a linear model's.",
         "probably helps": "A tuned neural network probably beats a linear model, but by how much is unclear.",
         "no better": "A tuned neural network did no better than a linear model here.",
-        "cannot tell": open_question,
+        "cannot tell": unsure,
     }[contest.study.answer]
 
 

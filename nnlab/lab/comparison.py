@@ -214,5 +214,6 @@ def _outcome(verdict: Verdict) -> str:
 
 def _gaps(verdict: Verdict) -> list[str]:
     """Write a difference and its interval, so that each end shows on which side of zero it lies."""
-    factor, unit = (100, "%") if verdict.metric == "error" else (1, "")
-    return [number(factor * end, 2, signed=True) + unit for end in (verdict.difference, verdict.low, verdict.high)]
+    factor, unit = (100, " points") if verdict.metric == "error" else (1, "")
+    gap, low, high = (number(factor * end, 2, signed=True) for end in (verdict.difference, verdict.low, verdict.high))
+    return [gap + unit, low, high]

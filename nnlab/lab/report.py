@@ -182,7 +182,7 @@ class Report:
         payload = {"results": plain(summary), "model": comparison.saved.to_dict()}
         display({"text/markdown": text, "text/plain": summary["finding"], catalogue.RESULTS_MIME: payload}, raw=True)
         shown = settings | {"target": problem.target, "title": None, "author": None}
-        entries = {key: _typed(value) for key, value in shown.items() if value is not None}
+        entries = {key: _typed(value, ", ") for key, value in shown.items() if value is not None}
         listing = table({"Setting": entries, "Value": entries.values()}, words=["Value"])
         display(finding.key_figure(comparison), Html(f'<div class="settings">{listing.html}</div>'))
 
@@ -210,11 +210,11 @@ class Report:
         )
 
 
-def _typed(value: Any) -> str:
+def _typed(value: Any, comma: str = ",") -> str:
     """Write a value as it would be typed after -p."""
     if isinstance(value, list):
         texts = list(map(str, value))
-        return repr(texts) if any(sign in "".join(texts) for sign in ',"[') else ",".join(texts)
+        return repr(texts) if any(sign in "".join(texts) for sign in ',"[') else comma.join(texts)
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

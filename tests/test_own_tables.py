@@ -167,3 +167,12 @@ def test_two_models_that_always_agree_are_a_tie(rng, tmp_path):
     table = pd.DataFrame({"x": np.repeat([-5, 5], 20) + rng.random(40), "y": np.arange(40) >= 20})
     _, soup = run_lab("spam", table, tmp_path)
     assert "The two models tie in every split" in words(soup) and "logistic regressiona tie" in words(soup)
+
+
+def test_each_sentence_on_overfitting_says_which_fits_it_is_about(shared, tmp_path):
+    _, soup = run_lab(
+        "mortality", pd.read_csv(shared / "data/public/mtcars.csv"), tmp_path, "-p", "target", "mpg", quick=False
+    )
+    remarks = soup.select_one("p:-soup-contains('cross-validated networks')").text.split(". ")
+    sentences = [sentence for sentence in remarks if "overfit" in sentence]
+    assert sentences and all("cross-validated networks" in own or "this one search" in own for own in sentences)

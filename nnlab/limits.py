@@ -1,4 +1,6 @@
-"""The largest inputs that nnlab accepts. docs/reading.md lists them for users."""
+"""The largest inputs that nnlab accepts, which docs/reading.md lists for users, and the cores that it may use."""
+
+import os
 
 from nnlab.errors import InputError
 
@@ -23,3 +25,7 @@ def check_shape(rows: int, columns: int, where: str) -> None:
     check(rows, ROWS, f"rows {where}")
     check(columns, COLUMNS, f"columns {where}")
     check(rows * columns, CELLS, f"cells {where}")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -56,7 +56,8 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
             gaps = values.isna() | odd
         else:
             values = _labels(columns, position, feature)
-            odd, gaps = feature.codes(values) == -2, feature.codes(values) == -1
+            codes = feature.codes(values)
+            odd, gaps = codes == -2, codes == -1
             note(odd, f"no prediction, as training never saw {quoted(values[odd].unique())} in {name!r}")
             unanswered |= odd
         features[name] = values.mask(odd)

@@ -84,6 +84,12 @@ class Ridge(Tuned, Regressor):
         return fits
 
 
+def raw_slopes(fit: Fit) -> Array:
+    """Return a linear fit's slopes in the columns' own units: (outputs, inputs)."""
+    slopes: Array = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / fit.scale_x.divisor
+    return slopes
+
+
 def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -> Array:
     """Return a linear model's coefficients and their 95% limits: (coefficient, low, high), each (outputs, inputs).
 
@@ -92,8 +98,7 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
     of the true coefficient, stretched if need be to the model's shrunken one, and NaN where the rows give none.
     """
     fit = model.fit_
-    spreads = np.where(fit.scale_x.spread > 0, fit.scale_x.spread, np.inf)
-    coefficients = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / spreads
+    coefficients = raw_slopes(fit)
     blocks = int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
     low, high = unpenalised_intervals(examples, splits.independent_blocks(examples, blocks, seed))
     return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
@@ -105,7 +110,7 @@ class LinearClassifier(Classifier):
     def _unscaling(self) -> Array:
         """Return the matrix that turns weights for standardised inputs into weights for raw ones."""
         scaler = self.fit_.scale_x
-        slopes = 1 / np.where(scaler.spread > 0, scaler.spread, np.inf)
+        slopes = 1 / scaler.divisor
         matrix = np.diag(np.append(1.0, slopes))
         matrix[0, 1:] = -scaler.centre * slopes
         return matrix

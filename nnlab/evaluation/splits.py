@@ -89,7 +89,7 @@ def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[
     own = examples.take(rows)
     if len(rows) < 2:
         splits = []
-    elif own.times is None or not np.ptp(own.times):
+    elif not own.spans_time:
         splits = random_folds(own, folds, seed)
     else:
         splits = later_folds(own, folds, seed)
@@ -98,7 +98,7 @@ def inner_folds(examples: Examples, rows: Array, folds: int, seed: int) -> list[
 
 def independent_blocks(examples: Examples, count: int, seed: int) -> Array:
     """Number each row's block. Groups stay whole, as do stretches of time, which must be long to be independent."""
-    if examples.times is not None and np.ptp(examples.times) and not has_groups(examples):
+    if examples.times is not None and examples.spans_time and not has_groups(examples):
         moments, rank = np.unique(examples.times, return_inverse=True)
         return rank * min(count, 8) // len(moments)
     numbers = np.zeros(len(examples.X), int)

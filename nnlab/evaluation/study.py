@@ -263,13 +263,12 @@ def examine(
     affordable = effort * BUDGET / (1 + examples.X.shape[1] / WIDTH)
     folds = folds or FOLDS
     asked = repeats or folds * -(-SPLITS // folds)
-    in_time = examples.times is not None and np.ptp(examples.times) > 0
-    if in_time:
+    if examples.spans_time:
         asked = min(asked, max(len(examples.X) // 30, FEWEST_SPLITS))  # Neighbours err alike in a short stretch.
     fewest = min(asked, FEWEST_SPLITS if train_fraction else folds)
     used = examples.take(sample_rows(examples, max(int(affordable / fewest), FEWEST_ROWS), seed))
     count = int(np.clip(affordable // len(used.X), fewest, asked))
-    if in_time:
+    if examples.spans_time:
         splits = later_folds(used, count, seed)
         if len(splits) < 2:
             raise InputError("Too few rows are later than others to test on. Name another column with time.")

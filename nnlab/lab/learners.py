@@ -28,7 +28,7 @@ class OwnFit:
 
     def outputs(self, X: Array) -> Array:
         with np.errstate(all="ignore"):
-            outputs = np.asarray(self.predict(filled(X, self.scaler)), float).reshape(len(X), -1)
+            outputs = np.asarray(self.predict(self.scaler.filled(X)), float).reshape(len(X), -1)
         # A training that blew up has no opinion.
         return np.where(np.isfinite(outputs), outputs, self.cutoff)
 
@@ -53,10 +53,10 @@ class Own:
         scalers = [examples.sample(rows).scale_x for rows in trainings]
 
         def rows_of(at: int) -> tuple[Array, Array]:
-            return filled(examples.X[trainings[at]], scalers[at]), examples.y[trainings[at]]
+            return scalers[at].filled(examples.X[trainings[at]]), examples.y[trainings[at]]
 
         with np.errstate(all="ignore"):
-            first, X = self.train(*rows_of(0)), rows_of(0)[0]
+            first, X = self.train(*rows_of(0)), rows_of(0)[0]  # Taken afresh: training may change its own copy.
             answers = np.asarray(first(X), float)
             if answers.size != len(X) * examples.Y.shape[1]:
                 raise InputError(f"A model gave predictions of shape {answers.shape} for {len(X)} rows.")
@@ -87,12 +87,6 @@ class Own:
 
 def _member(predict: Predict, place: int, X: Array) -> Any:
     return predict(X)[place]
-
-
-def filled(X: Array, scaler: Scaler) -> Array:
-    """Return rows in their own units, with gaps filled as the scaler's rows suggest."""
-    gaps = np.isnan(X)
-    return np.where(gaps, scaler.undo(scaler.apply(X)), X) if gaps.any() else X
 
 
 def affordable_rows(examples: Examples, cells: int) -> int:

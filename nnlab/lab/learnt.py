@@ -9,7 +9,7 @@ from nnlab.display import plots
 from nnlab.display.equations import MOST_TERMS
 from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, count, escape, name, number, prose, table
-from nnlab.estimators.linear import coefficient_intervals
+from nnlab.estimators.linear import coefficient_intervals, raw_slopes
 from nnlab.evaluation import explanation
 from nnlab.lab import fitted
 from nnlab.lab.contest import METRICS, Contest
@@ -54,7 +54,7 @@ def _equation(contest: Contest) -> Blocks:
         return Blocks(prose(f"With {weights}, its equation is too long to print. The model file lists them all."))
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
         (layer,), x, y = fit.layers, fit.scale_x, fit.scale_y
-        slopes = layer[:, 1:] * y.spread[:, None] / np.where(x.spread > 0, x.spread, np.inf)
+        slopes = raw_slopes(fit)
         raw = np.column_stack([y.undo(layer[:, 0]) - slopes @ x.centre, slopes]).ravel()
         fit = replace(fit, weights=raw, scale_x=Scaler.identity(len(x.centre)), scale_y=Scaler.identity(len(layer)))
     return fitted.equations(contest.problem, fit)
@@ -111,8 +111,8 @@ def _importance(contest: Contest, losses: Array, order: list[int]) -> Captioned:
 
 
 def _effects(contest: Contest, positions: list[int]) -> Captioned:
-    problem = contest.problem
-    panels, spans = zip(*(_effect(contest, at) for at in positions), strict=True)
+    problem, X = contest.problem, contest.study.examples.filled()
+    panels, spans = zip(*(_effect(contest, X, at) for at in positions), strict=True)
     low, high = (0, 1) if problem.labels else (min(map(np.min, spans)), max(map(np.max, spans)))
     margin = 0.05 * (high - low) or 1
     for ax in panels:  # Levels run down the side, so their predictions run across.
@@ -134,9 +134,9 @@ def _effects(contest: Contest, positions: list[int]) -> Captioned:
     )
 
 
-def _effect(contest: Contest, position: int) -> tuple[Axes, Array]:
+def _effect(contest: Contest, X: Array, position: int) -> tuple[Axes, Array]:
     """Return a feature's panel, and the mean predictions along it: of the number, or of the last class."""
-    problem, X = contest.problem, contest.study.examples.filled()
+    problem = contest.problem
     feature, columns = problem.encoder.features[position], problem.encoder.slices[position]
     label = f"P({problem.classes[-1]})" if problem.labels else problem.target
     values, levels = np.unique(X[:, columns.start]), feature.levels
@@ -147,16 +147,13 @@ def _effect(contest: Contest, position: int) -> tuple[Axes, Array]:
     else:
         settings = fitted.span(X[:, columns.start])[:, None]
     means = explanation.effect(contest.saved.fit_, X, columns, settings).reshape(len(settings), -1)
+    last = means[:, -1]
     if levels:
-        drawn = extremes(means[:, -1])
-        return plots.plot_levels([levels[at] for at in drawn], list(means[drawn, -1]), feature.name, label), means[
-            :, -1
-        ]
+        drawn = extremes(last)
+        return plots.plot_levels([levels[at] for at in drawn], list(last[drawn]), feature.name, label), last
     titles = problem.classes if means.shape[1] > 1 else [contest.names[contest.recommended]]
     curves = dict(list(zip(titles, means.T, strict=True))[-MOST_CLASSES:])
-    return plots.plot_curves(settings[:, 0], curves, feature.name, "Probability" if len(curves) > 1 else label), means[
-        :, -1
-    ]
+    return plots.plot_curves(settings[:, 0], curves, feature.name, "Probability" if len(curves) > 1 else label), last
 
 
 def _by_class(contest: Contest) -> Blocks:

@@ -13,7 +13,7 @@ from nnlab.display.text import Blocks, count, name, percent, prose, table
 from nnlab.errors import InputError
 from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.splits import sample_rows
-from nnlab.lab.learners import affordable_rows, filled
+from nnlab.lab.learners import affordable_rows
 from nnlab.models.examples import Array, Examples, Sample, Scaler
 from nnlab.models.fit import Fit
 from nnlab.tables.problem import Problem
@@ -52,7 +52,7 @@ class OneSplit:
 
     def __init__(self, problem: Problem, train: Array, test: Array, most_rows: int) -> None:
         examples, used = problem.examples, train[:most_rows]
-        self.X_all = filled(examples.X, examples.sample(used).scale_x)
+        self.X_all = examples.sample(used).scale_x.filled(examples.X)
         self.X_train, self.y_train = self.X_all[used], examples.y[used]
         self.X_test, self.y_test = self.X_all[test], examples.y[test]
         self._classes = problem.classes

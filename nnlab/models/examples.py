@@ -48,10 +48,15 @@ class Scaler:
     def identity(cls, columns: int) -> Self:
         return cls(np.zeros(columns), np.ones(columns))
 
+    @property
+    def divisor(self) -> Array:
+        """The spread, or infinity where a column did not vary."""
+        return np.where(self.spread > 0, self.spread, np.inf)
+
     def apply(self, X: Array) -> Array:
         """Standardise, and fill gaps. A column that did not vary becomes 0."""
         scaled: Array = X - self.centre
-        scaled /= np.where(self.spread > 0, self.spread, np.inf)
+        scaled /= self.divisor
         if self.loadings is not None:
             fill(scaled, self.loadings)
         return scaled
@@ -59,6 +64,11 @@ class Scaler:
     def undo(self, scaled: Array) -> Array:
         original: Array = scaled * self.spread + self.centre
         return original
+
+    def filled(self, X: Array) -> Array:
+        """Return rows in their own units, with gaps filled as this scaler's rows suggest."""
+        gaps = np.isnan(X)
+        return np.where(gaps, self.undo(self.apply(X)), X) if gaps.any() else X
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,16 +129,17 @@ class Examples:
         """The target as one number a row: its value, or the position of its class."""
         return self.Y[:, 0] if self.Y.shape[1] == 1 else self.Y.argmax(axis=1)
 
+    @property
+    def spans_time(self) -> bool:
+        return self.times is not None and bool(np.ptp(self.times))
+
     @cached_property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.X).any())
 
     def filled(self) -> Array:
         """Return X with its gaps filled from the features of all rows."""
-        if not self.has_gaps:
-            return self.X
-        scaler = Scaler.fit(self.X)
-        return np.where(np.isnan(self.X), scaler.undo(scaler.apply(self.X)), self.X)
+        return Scaler.fit(self.X).filled(self.X) if self.has_gaps else self.X
 
     def sample(self, rows: Rows = ALL) -> Sample:
         """Return these rows, standardised on themselves alone."""

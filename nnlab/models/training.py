@@ -67,7 +67,7 @@ def in_blocks(work: Callable[[Array], Result], count: int, bytes_each: int) -> l
     blocks = np.array_split(np.arange(count), min(count, 1 + count * bytes_each // BLOCK_BYTES))
     if len(blocks) == 1 or current_thread().name.startswith("nnlab"):  # Blocks within a block share its thread.
         return list(map(work, blocks))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = limits.cores()
     allowed = os.environ.get("NNLAB_THREADS", "")
     threads = int(np.clip(int(allowed), 1, cores)) if allowed.isdecimal() else cores
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, "nnlab") as pool:

@@ -1,7 +1,6 @@
 """Executing jobs with papermill, several at once, and publishing their reports."""
 
 import logging
-import os
 import re
 import threading
 import time
@@ -12,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nnlab import catalogue
+from nnlab import catalogue, limits
 from nnlab.errors import InputError, RunError
 from nnlab.files import folder_lock, publish
 from nnlab.runner import cells, outputs
@@ -121,7 +120,7 @@ def run_jobs(
     """Yield each job's run as it ends, and `tell` how far long ones are. Closing the iterator kills the kernels."""
     if not jobs:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = limits.cores()
     # One more than the cores, so that a kernel starts while the others compute.
     workers = min(workers or min(cores + 1, 8), len(jobs))
     modules = LAB_MODULES + RARER_MODULES if len(jobs) > len(catalogue.LABS) else LAB_MODULES

@@ -13,6 +13,7 @@ from nnlab.names import as_text, find
 from nnlab.tables import rows, suspects
 from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
 from nnlab.tables.frame import Table
+from nnlab.tables.grid import listed
 from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, holds_years
 
 FEWEST_ROWS = 8
@@ -59,9 +60,9 @@ class Draft:
                 ]
                 self.frame[column] = np.where(is_wild, np.nan, numbers)
         if codes:
-            self.cautions.append(f"Taken as a code for a missing value: {_some(codes)}.")
+            self.cautions.append(f"Taken as a code for a missing value: {listed(codes, 5)}.")
         if wild:
-            self.cautions.append(f"Far from the rest of its column, and so taken as missing: {_some(wild)}.")
+            self.cautions.append(f"Far from the rest of its column, and so taken as missing: {listed(wild, 5)}.")
 
     def place(self, row: int) -> str:
         return f"line {self.table.lines[row]}" if len(self.table.lines) else f"row {row + 1}"
@@ -255,7 +256,3 @@ class Draft:
                 if len(encoder.features) > 1:
                     remedy = f"If so, run again with -p exclude {shlex.quote(feature.name)}"
                     self.alarms.append(f"{feature.name!r} may give the answer away: {self.notes[-1]} {remedy}")
-
-
-def _some(parts: list[str], most: int = 5) -> str:
-    return ", ".join(parts[:most]) + (f" and {len(parts) - most:,} more" if len(parts) > most else "")

@@ -47,9 +47,9 @@ class Grid:
         return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 
 
-def listed(lines: Sequence[int]) -> str:
-    shown = ", ".join(map(str, lines[:10]))
-    return f"{shown} and {len(lines) - 10:,} more" if len(lines) > 10 else shown
+def listed(parts: Sequence[object], most: int = 10) -> str:
+    shown = ", ".join(map(str, parts[:most]))
+    return f"{shown} and {len(parts) - most:,} more" if len(parts) > most else shown
 
 
 def read_grid(path: Path, sheet: str | None = None) -> Grid:

@@ -1,6 +1,7 @@
 """Where nnlab's own files are, and which tables it knows by name. Standard library only."""
 
 import os
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,74 +16,27 @@ CHECK_MIME = "application/vnd.nnlab.check+json"
 
 @dataclass(frozen=True)
 class Named:
+    """An entry of data/tables.toml."""
+
     file: str
-    column: str  # The usual target, which the next three describe.
+    column: str
     title: str
-    features: str  # What they are, as the subject of a sentence.
+    features: str
     target: str
     origin: str
-    sha256: str | None = None  # Only tables that are downloaded have one.
+    sha256: str | None = None
     is_logarithm: bool = False
-
-
-SPAM = "Telling spam from real e-mail", "counts of words and characters", "spam from real e-mail"
-SPAMBASE = (
-    "Spambase, by Hopkins, Reeber, Forman and Suermondt (1999), UCI Machine Learning Repository, "
-    "doi:10.24432/C53G6X, CC BY 4.0. Each row is an e-mail. Most features give the percentage of its words or "
-    "characters that are a given one, and three measure its runs of capital letters. The real e-mails were one "
-    "researcher's, so his first name, George, and his employer, HP, speak against spam"
-)
-TABLES = {
-    "body": Named(
-        "body.csv",
-        "sex",
-        "Telling women from men by body size",
-        "body measurements",
-        "women from men",
-        "measurements of physically active adults by Heinz, Peterson, Johnson and Kerk (2003)",
-    ),
-    "spambase": Named("spambase.csv", "type", *SPAM, SPAMBASE),
-    "us_mortality": Named(
-        "us_mortality.csv",
-        "log_death_probability",
-        "How the risk of death changes with age",
-        "columns",
-        "the logarithm of a US man's yearly risk of death",
-        "the 2015 period life table for US men, from the Social Security Administration",
-        is_logarithm=True,
-    ),
-    "rings": Named(
-        "rings.csv",
-        "ring",
-        "Telling an inner ring of points from an outer one",
-        "coordinates",
-        "the inner ring from the outer",
-        "made-up points on two noisy rings, which no straight line divides",
-    ),
-    "course_spam": Named(
-        "spambaseshort.csv",
-        "Spam",
-        *SPAM,
-        f"the original lab's part of {SPAMBASE}",
-        "61aa77ea70cf1f904ae34f0125d8cc2054b7331ce83f187b277cfc3e181ae134",
-    ),
-    "course_mortality": Named(
-        "mortality.csv",
-        "LMR",
-        "How the death rate of fruit flies changes with age",
-        "columns",
-        "the logarithm of fruit flies' daily death rate",
-        "the original lab's table of fruit-fly mortality",
-        "409c02bc4bd31e5199e7fc5ccff8362e9d2229135ef5088118d1efc915926b14",
-        is_logarithm=True,
-    ),
-}
 
 
 def folder(name: str) -> Path:
     """Return `data` or `notebooks`: inside the package in a wheel, and beside it in a checkout."""
     here = Path(__file__).resolve().parent
     return here / name if (here / name).is_dir() else here.parent / name
+
+
+TABLES = {
+    name: Named(**entry) for name, entry in tomllib.loads((folder("data") / "tables.toml").read_text("utf-8")).items()
+}
 
 
 def lab_notebook(lab: str) -> Path:

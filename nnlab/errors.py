@@ -1,4 +1,4 @@
-"""What nnlab raises and warns of."""
+"""What nnlab raises and warns of, and the lists and counts in its messages."""
 
 import difflib
 from collections.abc import Iterable
@@ -20,10 +20,20 @@ class ConvergenceWarning(UserWarning):
     """A fit stopped before it converged. It keeps its weights."""
 
 
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Write "a, b and c", cut short where there are many."""
+    shown = list(map(str, items))
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
 def quoted(values: Iterable[object], most: int = 8) -> str:
-    """List values for a message, cut short where there are many."""
-    shown = [repr(str(value)) for value in values]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+    return listed((repr(str(value)) for value in values), most)
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Writing files so that nothing is lost, and CSV so that text stays text."""
+"""Reading files, writing them so that nothing is lost, and CSV so that text stays text."""
 
 import csv
 import hashlib
@@ -11,9 +11,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from nnlab import limits
 from nnlab.errors import InputError
 
 SIGNED_NUMBER = re.compile(r"[-+][\d.,' ]*([eE][-+]?\d+)?%?|-+")
+
+
+def read(path: Path) -> bytes:
+    try:
+        limits.check(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path.name}")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def publish(contents: Mapping[Path, bytes | None]) -> None:

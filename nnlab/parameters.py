@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nnlab import limits, rules
+from nnlab import files, limits, rules
 from nnlab.errors import InputError, suggestion
 from nnlab.rules import Rule, choice, optional, several, whole
 
@@ -92,13 +92,12 @@ def assignments(source: str) -> dict[str, tuple[Any, str]]:
 
 
 def declaration(path: Path) -> Declaration:
+    content = files.read(path)
     try:
-        cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+        cells = [cell for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"]
         sources = ["".join(cell["source"]) for cell in cells]
         tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", [])]
         declared = assignments("".join(tagged[0]["source"])) if tagged else {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except SyntaxError as error:
         raise InputError(f"{path.name}: line {error.lineno} of the parameters cell: {error.msg}.") from None
     except (ValueError, KeyError, TypeError, AttributeError):

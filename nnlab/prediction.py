@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab.errors import InputError, quoted
+from nnlab.errors import InputError, listed, quoted
 from nnlab.estimators.base import Classifier, ProbabilityClassifier, Regressor
 from nnlab.estimators.loading import load_model
 from nnlab.files import csv_text
@@ -18,7 +18,7 @@ from nnlab.names import as_text, find, fold
 from nnlab.tables.columns import Columns
 from nnlab.tables.encoding import Feature
 from nnlab.tables.frame import labels
-from nnlab.tables.grid import listed, read_grid
+from nnlab.tables.grid import read_grid
 from nnlab.tables.layout import find_table
 
 OUR_HEADER = re.compile(rb".*[,;\t]prediction(_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
@@ -41,7 +41,7 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
 
     def note(marked: Any, what: str) -> None:
         if lines := [body.lines[row] for row in np.flatnonzero(marked).tolist()]:
-            notes.append(f"{'Lines' if len(lines) > 1 else 'Line'} {listed(lines)}: {what}.")
+            notes.append(f"{'Lines' if len(lines) > 1 else 'Line'} {listed(lines, 10)}: {what}.")
 
     features, unanswered = {}, np.zeros(len(body.lines), bool)
     unnamed = not model.encoder_.by_name and len(names) == model.n_features_in_

@@ -57,7 +57,7 @@ def test_remarks_at_the_end_are_not_the_target(table, tmp_path):
 
 def test_text_becomes_indicators(table, tmp_path):
     problem = problem_of(table.assign(site=["a", "b", "A", "c"] * 10), tmp_path, target="y")
-    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b, c" in told(problem.notes)
+    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b and c" in told(problem.notes)
     assert problem.examples.X[:4, 2:].tolist() == [[0, 0], [1, 0], [0, 0], [0, 1]]
 
 
@@ -158,7 +158,7 @@ def test_a_bundled_table_needs_no_word_on_its_target(table):
 def test_many_classes_keep_their_labels_and_lose_those_too_small_to_test(table):
     problem = prepared(table.assign(y=["b", "C", "a"] * 12 + ["a", "rare", "rare", "once"]))
     assert problem.classes == ["C", "a", "b"] and problem.examples.Y[:3].tolist() == [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
-    assert "never predicted: once, rare (3 rows)" in told(problem.cautions)
+    assert "never predicted: once and rare (3 rows)" in told(problem.cautions)
     with pytest.raises(InputError, match="40 labels in 40 rows"):
         prepared(table.assign(y=[f"name {n}" for n in range(40)]))
 
@@ -201,7 +201,7 @@ def test_rows_with_gaps_stay_and_the_columns_are_listed_most_first():
     frame.loc[59, "y"] = np.nan
     problem = prepared(frame)
     assert len(problem.examples.X) == 59 and np.isfinite(problem.examples.filled()).all()
-    assert ": t (20), s (19), r (18)" in told(problem.notes) and "b (2), a (1)." in told(problem.notes)
+    assert ": t (20), s (19), r (18)" in told(problem.notes) and "b (2) and a (1)." in told(problem.notes)
 
 
 def test_a_column_is_mostly_empty_only_among_the_rows_that_have_a_target():
@@ -224,7 +224,7 @@ def test_a_missing_code_is_a_gap_in_a_feature_and_drops_the_row_in_the_target(co
     frame.loc[:5, "hours"], frame.loc[10:12, "y"] = code, code
     problem = prepared(frame)
     assert len(problem.examples.X) == 117 and np.isnan(problem.examples.X[:, 1]).sum() == 6
-    assert f"{code} in hours (6 cells), {code} in y (3 cells)" in told(problem.cautions)
+    assert f"{code} in hours (6 cells) and {code} in y (3 cells)" in told(problem.cautions)
 
 
 def test_a_99_near_the_rest_of_its_column_is_a_value():

@@ -54,7 +54,7 @@ def test_gaps_and_codes_are_filled_but_an_unseen_label_gets_no_answer(trained):
     rows, notes = trained(Ridge(), LINE, (-2, 3))("x,z,site\n,70,north\n-999,30,south\n50,50,west\n90,90,north\n")
     assert rows.prediction.tolist() == pytest.approx([140, 110, np.nan, 180], abs=5, nan_ok=True)
     assert rows.loc[2, ["low", "high"]].isna().all()
-    assert "Lines 2, 3: 'x' is missing, and was filled in" in notes and "Line 3: 'x' is so far from" in notes
+    assert "Lines 2 and 3: 'x' is missing, and was filled in" in notes and "Line 3: 'x' is so far from" in notes
     assert "Line 4: no prediction, as training never saw 'west'" in notes and "Line 5: 'x' is outside" in notes
 
 

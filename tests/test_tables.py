@@ -346,7 +346,7 @@ def test_a_total_goes_only_if_its_arithmetic_holds(tmp_path, rows, kept):
 
 
 def test_read_table_warns_of_the_lines_that_it_skips_and_of_a_wrong_total(tmp_path):
-    with pytest.warns(UserWarning, match=r"table.csv: .* skipped: 1, 7, 9\.$"):
+    with pytest.warns(UserWarning, match=r"table.csv: .* skipped: 1, 7 and 9\.$"):
         read(tmp_path, "Title\n\n" + CLEAN + "Total,2040,\n\nSource: ours\n")
     with pytest.warns(UserWarning, match="Line 4 is labelled as a total, but was kept"):
         read(tmp_path, "who,x\nAnn,1\nBob,2\nTotal,70\n")

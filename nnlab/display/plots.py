@@ -12,7 +12,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFo
 
 from nnlab.display import figure as look
 from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, rows_panel, styled, thinned, wrapped
-from nnlab.display.text import listed, number
+from nnlab.display.text import number
+from nnlab.errors import listed
 from nnlab.models.examples import Array
 
 LONGEST_LINE = 500

@@ -9,6 +9,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from nnlab.errors import listed
+
 MINUS = "−"
 
 
@@ -22,19 +24,8 @@ def name(text: object) -> str:
     return f"<code>{escape(text)}</code>"
 
 
-def listed(items: Iterable[str], most: int = 8) -> str:
-    shown = list(items)
-    if len(shown) > most:
-        shown = [*shown[:most], f"{len(shown) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def names(items: Iterable[object], most: int = 8) -> str:
     return listed(map(name, items), most)
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def number(value: float, digits: int = 3, *, signed: bool = False) -> str:

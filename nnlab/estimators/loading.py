@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from nnlab import limits
+from nnlab import files
 from nnlab.errors import InputError
 from nnlab.estimators import model_file
 from nnlab.estimators.base import Estimator
@@ -12,35 +12,23 @@ from nnlab.estimators.linear import LogisticRegression, Majority, Mean, Perceptr
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
 from nnlab.estimators.trained import LabNetwork, LabPerceptron
 
-KINDS: dict[str, type[Estimator]] = {
-    "LabNetwork": LabNetwork,
-    "LabPerceptron": LabPerceptron,
-    "LogisticRegression": LogisticRegression,
-    "MLPClassifier": MLPClassifier,
-    "MLPRegressor": MLPRegressor,
-    "Majority": Majority,
-    "Mean": Mean,
-    "Perceptron": Perceptron,
-    "Ridge": Ridge,
-}
+KINDS: list[type[Estimator]] = [Mean, Majority, Ridge, LogisticRegression, Perceptron, MLPRegressor, MLPClassifier]
+KINDS += [LabNetwork, LabPerceptron]
 
 
 def load_model(path: str | os.PathLike[str]) -> Estimator:
     """Return the estimator that `save` or a lab wrote, ready to predict."""
     file = Path(path).expanduser()
     try:
-        limits.check(file.stat().st_size, limits.FILE_BYTES, f"bytes in {file.name}")
-        document = json.loads(file.read_bytes())
+        document = json.loads(files.read(file))
         if document["format"] > model_file.FORMAT:
             raise InputError(f"{file.name} has format {document['format']}, which needs a newer nnlab.")
-        model = KINDS[document["model"]](**document["settings"])
+        model = {kind.__name__: kind for kind in KINDS}[document["model"]](**document["settings"])
         learnt = model_file.unpack(document)
         if model.is_classifier != ("classes_" in learnt):
             raise ValueError("the target does not match the model")
     except InputError:
         raise
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     except (KeyError, TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{file.name} is not a model file ({cause}). A lab's ends in .model.json.") from None

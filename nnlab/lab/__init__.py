@@ -5,7 +5,8 @@ from nnlab.display.diagram import plot_network
 from nnlab.display.equations import aligned, tex, worked_sum
 from nnlab.display.figure import figure
 from nnlab.display.plots import plot_bars, plot_curves, plot_progress
-from nnlab.display.text import count, name, names, number, prose, table
+from nnlab.display.text import name, names, number, prose, table
+from nnlab.errors import count
 from nnlab.evaluation.tuning import search_sizes
 from nnlab.lab.explorer import explore
 from nnlab.lab.fitted import about_fit, equations, plot_fit

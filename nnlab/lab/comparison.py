@@ -8,7 +8,6 @@ from nnlab.display.text import (
     Blocks,
     Prose,
     bullets,
-    count,
     escape,
     measured,
     name,
@@ -19,6 +18,7 @@ from nnlab.display.text import (
     prose,
     table,
 )
+from nnlab.errors import count
 from nnlab.evaluation import metrics
 from nnlab.evaluation.randomisation import Evidence
 from nnlab.evaluation.study import FEWEST_CASES, MARGIN, Verdict

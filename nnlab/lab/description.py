@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from nnlab.display import plots
 from nnlab.display.figure import HALF, WIDE, figure, thinning_note
-from nnlab.display.text import Blocks, bullets, count, escape, listed, measured, name, names, numbers, prose, table
+from nnlab.display.text import Blocks, bullets, escape, measured, name, names, numbers, prose, table
+from nnlab.errors import count, listed
 from nnlab.models.examples import Array
 from nnlab.tables.problem import Problem
 

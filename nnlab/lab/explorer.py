@@ -9,8 +9,8 @@ import pandas as pd
 from nnlab import catalogue, parameters
 from nnlab.display.diagram import plot_network
 from nnlab.display.figure import figure
-from nnlab.display.text import count, escape, number, percent
-from nnlab.errors import InputError
+from nnlab.display.text import escape, number, percent
+from nnlab.errors import InputError, count
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
 from nnlab.evaluation.splits import sample_rows, stratified_splits
 from nnlab.evaluation.study import score, scores_of

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from nnlab.display import plots
 from nnlab.display.equations import MOST_TERMS
 from nnlab.display.figure import Captioned, figure
-from nnlab.display.text import Blocks, count, escape, name, number, prose, table
+from nnlab.display.text import Blocks, escape, name, number, prose, table
+from nnlab.errors import count
 from nnlab.estimators.linear import coefficient_intervals, raw_slopes
 from nnlab.evaluation import explanation
 from nnlab.lab import fitted

@@ -4,7 +4,8 @@ from importlib.metadata import version
 
 import numpy as np
 
-from nnlab.display.text import Blocks, bullets, count, name, prose
+from nnlab.display.text import Blocks, bullets, name, prose
+from nnlab.errors import count
 from nnlab.lab.contest import Contest
 
 REFERENCES = [

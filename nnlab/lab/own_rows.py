@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from nnlab import r
-from nnlab.display.text import Blocks, count, name, percent, prose, table
-from nnlab.errors import InputError
+from nnlab.display.text import Blocks, name, percent, prose, table
+from nnlab.errors import InputError, count
 from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.splits import sample_rows
 from nnlab.lab.learners import affordable_rows

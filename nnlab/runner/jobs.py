@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from nnlab import catalogue
+from nnlab import catalogue, files
 from nnlab.errors import InputError, suggestion
 from nnlab.parameters import COLUMNS, Declaration, check, declaration
 
@@ -96,9 +96,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     import yaml
 
     try:
-        values = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        values = yaml.load(files.read(path), yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         raise InputError(f"{path.name} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):

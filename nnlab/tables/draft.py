@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab.errors import InputError, quoted
+from nnlab.errors import InputError, count, listed, quoted
 from nnlab.models.examples import Array, Examples
 from nnlab.names import as_text, find
 from nnlab.tables import rows, suspects
 from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
 from nnlab.tables.frame import Table
-from nnlab.tables.grid import listed
 from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, holds_years
 
 FEWEST_ROWS = 8
@@ -22,14 +21,9 @@ FEWEST_PARTS = 4  # Groups or moments.
 RARE = 0.2  # A class with a smaller share of the rows is the positive one.
 
 
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def _gaps_by_column(frame: Any, most: int = 20) -> str:
+def _gaps_by_column(frame: Any) -> str:
     counts = frame.isna().sum().sort_values(ascending=False, kind="stable")
-    parts = [f"{column!r} ({count:,})" for column, count in counts.items() if count]
-    return ", ".join(parts[:most]) + (f" and {len(parts) - most} more with no more gaps" if len(parts) > most else "")
+    return listed((f"{column!r} ({gaps:,})" for column, gaps in counts.items() if gaps), 20)
 
 
 class Draft:
@@ -73,7 +67,7 @@ class Draft:
             cause = f" Values are missing in {gaps}." if gaps else ""
             raise InputError(f"At least {FEWEST_ROWS} usable rows are needed, and there are {complete.sum()}.{cause}")
         if dropped := int((~complete).sum()):
-            share = f"{_count(dropped, 'row')} of {len(complete):,} ({dropped / len(complete):.1%})"
+            share = f"{count(dropped, 'row')} of {len(complete):,} ({dropped / len(complete):.1%})"
             self.notes.append(f"Left out for a missing value: {share}. The gaps are in {gaps}.")
             if 10 * dropped > len(complete):
                 self.cautions.append(f"Left out as incomplete: {share}. That can bias the result.")
@@ -127,7 +121,7 @@ class Draft:
                 )
             self.cautions.append(
                 f"A class needs {FEWEST_IN_CLASS} rows to be learnt and tested. Left out for that, "
-                f"and never predicted: {small} ({_count(int(np.sum(~kept)), 'row')})."
+                f"and never predicted: {small} ({count(int(np.sum(~kept)), 'row')})."
             )
             self.frame = self.frame[kept]
             return self.classes(task, positive, source)
@@ -158,7 +152,7 @@ class Draft:
                     f"{column!r} holds labels. Each of these is compared with {feature.levels[0]!r}: {quoted(others)}."
                 )
             if feature.gap_level:
-                note += f" {GAP!r} stands for its {_count(values.isna().sum(), 'cell')} left empty or marked NA."
+                note += f" {GAP!r} stands for its {count(values.isna().sum(), 'cell')} left empty or marked NA."
             if merged := sorted(set(map(as_text, values.dropna().unique())) - set(feature.levels)):
                 note += f" Spellings that differ in letter case count as one: {quoted(merged)}."
             self.notes.append(note)
@@ -222,12 +216,12 @@ class Draft:
         parts = len(np.unique(groups))
         if parts < FEWEST_PARTS:
             by = f" by {self.roles.group!r}" if self.roles.group else ""
-            raise InputError(f"The rows form only {_count(parts, 'group')}{by}. Holding some out needs {FEWEST_PARTS}.")
+            raise InputError(f"The rows form only {count(parts, 'group')}{by}. Holding some out needs {FEWEST_PARTS}.")
         if len(kept) < FEWEST_ROWS:
             raise InputError(f"At least {FEWEST_ROWS} different rows are needed. All are copies of {len(kept)}.")
         if named is None and parts < len(kept):
             self.notes.append(
-                f"An earlier row's features come again in {_count(len(kept) - parts, 'row')}. "
+                f"An earlier row's features come again in {count(len(kept) - parts, 'row')}. "
                 "The checks keep such rows on one side of each split."
             )
         distinct = replace(distinct, groups=groups)

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
-from nnlab import limits
+from nnlab import files, limits
 from nnlab.errors import InputError
 from nnlab.tables import workbook
 
@@ -47,17 +47,8 @@ class Grid:
         return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 
 
-def listed(parts: Sequence[object], most: int = 10) -> str:
-    shown = ", ".join(map(str, parts[:most]))
-    return f"{shown} and {len(parts) - most:,} more" if len(parts) > most else shown
-
-
 def read_grid(path: Path, sheet: str | None = None) -> Grid:
-    try:
-        limits.check(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path.name}")
-        raw = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    raw = files.read(path)
     if is_workbook := raw.startswith((workbook.ZIP, workbook.OLE)):
         (records, notes), separator = workbook.read_records(raw, path.name, sheet), ","
     else:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnlab import limits
-from nnlab.errors import InputError, quoted
+from nnlab.errors import InputError, listed, quoted
 from nnlab.names import fold
 from nnlab.tables.cells import UNITS, is_blank, is_number, is_word
 from nnlab.tables.columns import Columns
-from nnlab.tables.grid import HEAD_ROWS, Grid, Row, listed
+from nnlab.tables.grid import HEAD_ROWS, Grid, Row
 from nnlab.tables.summaries import TOTAL, summary_rows
 
 UNIT = re.compile(
@@ -54,7 +54,7 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
         columns = Columns(grid.only(is_case.tolist()), columns.header, decimal)
     notes = list(grid.notes)
     if skipped := [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]:
-        notes.append(f"Lines that hold a title, units, a summary or a note were skipped: {listed(skipped)}.")
+        notes.append(f"Lines that hold a title, units, a summary or a note were skipped: {listed(skipped, 10)}.")
     if any(map(TOTAL.fullmatch, columns.body.row(-1))):
         notes.append(f"Line {columns.body.lines[-1]} is labelled as a total, but was kept as a case.")
     return columns, notes

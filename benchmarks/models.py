@@ -17,7 +17,7 @@ from benchmarks.timing import ROOT, Contest, Run, rscript, timed
 from nnlab import catalogue
 from nnlab.evaluation.metrics import rmse
 from nnlab.evaluation.splits import random_folds, stratified_splits
-from nnlab.evaluation.study import compare
+from nnlab.evaluation.study import Study
 from nnlab.evaluation.tuning import search_sizes
 from nnlab.models.examples import Scaler
 from nnlab.runner import cells
@@ -111,7 +111,11 @@ def search():
 
 
 def on_splits(model, examples, splits):
-    return timed(lambda: compare({"model": model}, examples, splits).scores("model", "error").mean())
+    def error():
+        fits = {"model": model.fit_each(examples, [split.train for split in splits])}
+        return Study(examples, examples, splits, fits, len(splits)).scores("model", "error").mean()
+
+    return timed(error)
 
 
 def scikit_on_splits(model, examples, splits):

@@ -16,6 +16,7 @@ import click
 
 from nnlab import catalogue
 from nnlab.errors import InputError, RunError, quoted
+from nnlab.files import as_json, csv_bytes, publish, refuse_overwriting
 from nnlab.runner.jobs import BUNDLED, Options, find_notebook, plan_run
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -149,7 +150,6 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 @click.option("--out", type=PATH, metavar="FILE", help="Write here instead of to the terminal.")
 def predict(model: Path, table: Path, out: Path | None) -> None:
     """Add a saved model's predictions to a table, as CSV."""
-    from nnlab.files import csv_bytes, publish, refuse_overwriting
     from nnlab.prediction import guard_output, predict_file
 
     if out:
@@ -185,14 +185,11 @@ def params(lab: str) -> None:
 @click.option("--keep", is_flag=True, help="Copy only those that are missing, and leave edited ones alone.")
 def init(folder: Path, exercises: bool, keep: bool) -> None:
     """Copy the notebooks into DIR, to edit."""
-    from nnlab.files import publish
-    from nnlab.runner import cells, outputs
+    from nnlab.runner import cells
 
     copies = {}
     for original in map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED):
-        copies[folder / original.name] = (
-            outputs.as_json(cells.exercises(original)) if exercises else original.read_bytes()
-        )
+        copies[folder / original.name] = as_json(cells.exercises(original)) if exercises else original.read_bytes()
     for path, content in copies.items():
         if not keep and path.exists() and not (path.is_file() and path.read_bytes() == content):
             raise InputError(f"{path} exists and differs, so nothing was copied. --keep copies only what is missing.")

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import json
 import os
 import re
 import secrets
@@ -97,6 +98,10 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for output in outputs:
         if output.exists() and any(output.samefile(source) for source in sources):
             raise InputError(f"{output} is an input, and would be overwritten. Choose another --out.")
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
 def as_cell(text: str) -> str:

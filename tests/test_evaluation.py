@@ -27,8 +27,8 @@ class Given:
     def fit_each(self, examples, trainings):
         return [self] * len(trainings)
 
-    def outputs(self, X):
-        return self.slope * X[:, :1]
+    def scores(self, X):
+        return self.slope * X[:, 0]
 
 
 @pytest.fixture

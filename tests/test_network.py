@@ -1,6 +1,7 @@
 """The network's maths, against hand calculation, finite differences and a naive loop."""
 
 import tracemalloc
+from copy import copy
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from nnlab.models.curvature import LBFGS, LevenbergMarquardt, jacobian
 from nnlab.models.examples import Sample, Scaler
 from nnlab.models.network import Network
 from nnlab.models.optimisers import GlobalRprop, GradientDescent, RpropMinus, RpropPlus
-from nnlab.models.training import build_stack, train
+from nnlab.models.training import build_stack, minimise, train
 
 OUTPUTS = [("linear", "sse", 1), ("linear", "sse", 2), ("logistic", "sse", 1), ("tanh", "sse", 1)]
 OUTPUTS += [("logistic", "ce", 1), ("softmax", "ce", 3)]
@@ -24,12 +25,13 @@ OUTPUTS += [("logistic", "ce", 1), ("softmax", "ce", 3)]
 def test_gradient_matches_central_differences(hidden, activation, output, loss, outputs):
     rng = np.random.default_rng(0)
     network = Network((2, *hidden, outputs), activation, output, loss)
-    sample = Sample.unscaled(rng.normal(size=(7, 2)), np.eye(3)[rng.integers(3, size=7), :outputs], rng.random(7))
-    weights, h = rng.normal(size=network.n_weights), 1e-6
+    sample = Sample.unscaled(rng.normal(size=(7, 2)), np.eye(3)[rng.integers(3, size=7), :outputs])
+    row_weights, weights, h = rng.random((1, 1, 7)), rng.normal(size=network.n_weights), 1e-6
     shifts = h * np.eye(network.n_weights)
 
     def objectives(members):
         stack = build_stack(network, members, [sample] * len(members), np.full(len(members), 0.3))
+        stack.row_weights = row_weights
         return stack.backpropagate(), stack.objective()
 
     slopes = (objectives(weights + shifts)[1] - objectives(weights - shifts)[1]) / (2 * h)
@@ -71,15 +73,22 @@ def test_a_member_of_a_stack_trains_as_it_would_alone(optimiser):
     rng = np.random.default_rng(2)
     X = rng.normal(size=(40, 2))
     Y, network = np.sin(X[:, :1]) + 0.1 * rng.normal(size=(40, 1)), Network((2, 2, 1))
-    samples = [
-        Sample(X, Y, rows, Scaler.fit(X[rows]), Scaler.fit(Y[rows]), rng.random(30))
-        for rows in (rng.permutation(40)[:30] for _ in range(4))
-    ]
+    samples, row_weights = [], np.empty((4, 1, 30))
+    for own in row_weights:
+        rows = rng.permutation(40)[:30]
+        samples.append(Sample(X, Y, rows, Scaler.fit(X[rows]), Scaler.fit(Y[rows])))
+        own[:] = rng.random(30)
     starts, decays = rng.normal(size=(4, network.n_weights)), np.array([0, 0.01, 0.1, 1])
-    together = train(network, starts, samples, optimiser, 300, decays=decays)
+
+    def trained(members):
+        stack = build_stack(network, starts[members], samples[members], decays[members])
+        stack.row_weights = row_weights[members]
+        return minimise(stack, copy(optimiser), 300)
+
+    together = trained(slice(None))
     assert len(set(together.updates)) > 1
     for m in range(4):
-        alone = train(network, starts[m : m + 1], samples[m : m + 1], optimiser, 300, decays=decays[m : m + 1])
+        alone = trained(slice(m, m + 1))
         assert alone.updates[0] == together.updates[m]
         assert_allclose(alone.weights[0], together.weights[m], atol=1e-8)
 

@@ -6,6 +6,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -13,9 +14,11 @@ import pandas as pd
 
 from nnlab.errors import ConvergenceWarning, InputError, suggestion
 from nnlab.estimators import model_file
+from nnlab.files import as_json, publish
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 from nnlab.tables.encoding import Encoder, Feature, as_frame, indicators
+from nnlab.tables.rows import leakproof_groups
 
 if TYPE_CHECKING:
     from nnlab.tables.problem import Problem
@@ -59,7 +62,7 @@ class Estimator(ABC):
         name = "y" if isinstance(target.columns, pd.RangeIndex) else str(target.columns[0])
         Y = self._targets(target.iloc[:, 0].rename(name))
         numbered = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-        self.adopt(Examples(inputs, Y, self.is_classifier, self._groups(inputs, numbered)), encoder, name)
+        self.adopt(Examples(inputs, Y, self.is_classifier, leakproof_groups(inputs, numbered)), encoder, name)
         vars(self).pop("interval_", None)  # It described an earlier fit.
         if not self.converged_:
             warnings.warn(self.shortfall(), ConvergenceWarning, stacklevel=2)
@@ -75,10 +78,6 @@ class Estimator(ABC):
             self.fit_ = replace(self.fit_, scale_x=self.fit_.scale_x.filling(problem.distinct.X))
         self.interval_ = interval
         return self
-
-    def _groups(self, inputs: Array, groups: Array | None) -> Array:
-        """Only an estimator that splits its own rows has a use for groups."""
-        return np.arange(len(inputs))
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
         """Fit on all rows of a table that is already encoded."""
@@ -145,7 +144,7 @@ class Estimator(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `nnlab.load_model` and `nnlab predict`."""
-        model_file.write(self.to_dict(), path)
+        publish({Path(path).expanduser(): as_json(self.to_dict())})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}

@@ -20,18 +20,10 @@ from nnlab.models.restarts import Recipe, best_fits
 from nnlab.models.ridge import RidgePath
 from nnlab.models.separation import Separation, find_separation
 from nnlab.tables.encoding import Encoder
-from nnlab.tables.rows import leakproof_groups
 
 LINEAR = Recipe(hidden=(), restarts=1)
 # Newton's method costs weights² a row. Beyond this many, L-BFGS is far quicker: sooner if a firm penalty helps it.
 NEWTON_WEIGHTS, WITH_FIRM_PENALTY = 1001, 150
-
-
-class Tuned(Estimator):
-    """An estimator that cross-validates on its own rows."""
-
-    def _groups(self, inputs: Array, groups: Array | None) -> Array:
-        return leakproof_groups(inputs, groups)
 
 
 def constant(examples: Examples, sample: Sample, biases: Array) -> Fit:
@@ -65,7 +57,7 @@ class Majority(ProbabilityClassifier):
 
 
 @dataclass(eq=False)
-class Ridge(Tuned, Regressor):
+class Ridge(Regressor):
     """Least squares with the penalty ½ `penalty` Σ w² on standardised inputs. "auto" cross-validates it."""
 
     penalty: float | str = "auto"
@@ -84,12 +76,6 @@ class Ridge(Tuned, Regressor):
         return fits
 
 
-def raw_slopes(fit: Fit) -> Array:
-    """Return a linear fit's slopes in the columns' own units: (outputs, inputs)."""
-    slopes: Array = fit.layers[0][:, 1:] * fit.scale_y.spread[:, None] / fit.scale_x.divisor
-    return slopes
-
-
 def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -> Array:
     """Return a linear model's coefficients and their 95% limits: (coefficient, low, high), each (outputs, inputs).
 
@@ -98,7 +84,7 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
     of the true coefficient, stretched if need be to the model's shrunken one, and NaN where the rows give none.
     """
     fit = model.fit_
-    coefficients = raw_slopes(fit)
+    coefficients = fit.coefficients[:, 1:]
     blocks = int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
     low, high = unpenalised_intervals(examples, splits.independent_blocks(examples, blocks, seed))
     return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
@@ -107,27 +93,18 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
 class LinearClassifier(Classifier):
     """Gives a linear model's weights in the columns' own units."""
 
-    def _unscaling(self) -> Array:
-        """Return the matrix that turns weights for standardised inputs into weights for raw ones."""
-        scaler = self.fit_.scale_x
-        slopes = 1 / scaler.divisor
-        matrix = np.diag(np.append(1.0, slopes))
-        matrix[0, 1:] = -scaler.centre * slopes
-        return matrix
-
     @property
     def coefficients_(self) -> Array:
         """The intercept, then one coefficient for each input, towards `positive_`. Over two classes get a row each."""
-        coefficients: Array = np.squeeze(self.fit_.layers[0] @ self._unscaling().T)
-        return coefficients
+        return np.squeeze(self.fit_.coefficients)
 
     @property
     def intercept_(self) -> Array:
-        return np.atleast_2d(self.coefficients_)[:, 0]
+        return self.fit_.coefficients[:, 0]
 
     @property
     def coef_(self) -> Array:
-        return np.atleast_2d(self.coefficients_)[:, 1:]
+        return self.fit_.coefficients[:, 1:]
 
 
 @dataclass(eq=False)
@@ -157,7 +134,7 @@ class Perceptron(LinearClassifier):
 
 
 @dataclass(eq=False)
-class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
+class LogisticRegression(LinearClassifier, ProbabilityClassifier):
     """Logistic regression with step control. `penalty` adds ½ penalty Σ w² on standardised inputs.
 
     With `penalty="auto"` it is chosen by cross-validation. More than two classes get a softmax.
@@ -212,7 +189,7 @@ class LogisticRegression(Tuned, LinearClassifier, ProbabilityClassifier):
     def _variances(self, Z: Array, p: Array) -> Array:
         curvature = logistic.information(Z, p) + np.diag(np.append(0, np.full(len(Z) - 1, self.fit_.decay)))
         sizes, axes = np.linalg.eigh(curvature)
-        shares, is_flat = np.square(self._unscaling() @ axes), sizes <= 1e-12 * sizes[-1]
+        shares, is_flat = np.square(self.fit_.scale_x.unscaling @ axes), sizes <= 1e-12 * sizes[-1]
         # A coefficient that can move along a flat direction, as other columns stand in for it, has no standard error.
         is_fixed = shares[:, is_flat].sum(axis=1) < 1e-14 * shares.sum(axis=1)
         return np.where(is_fixed, shares[:, ~is_flat] @ (1 / sizes[~is_flat]), np.nan)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nnlab import limits, rules
-from nnlab.estimators.base import ProbabilityClassifier, Regressor
-from nnlab.estimators.linear import Tuned
+from nnlab.estimators.base import Estimator, ProbabilityClassifier, Regressor
 from nnlab.evaluation import penalties
 from nnlab.models import functions
 from nnlab.models.examples import Array, Examples
@@ -23,7 +22,7 @@ def default_units(rows: int, outputs: int) -> int:
 
 
 @dataclass(eq=False)
-class MLP(Tuned):
+class MLP(Estimator):
     """Settings of both networks.
 
     hidden: units, or a list of them for several layers. None chooses by the number of rows, and

@@ -1,14 +1,10 @@
 """The model file: plain, versioned JSON. docs/library.md describes its formats."""
 
-import json
-import os
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nnlab.files import publish
 from nnlab.models import functions
 from nnlab.models.examples import Array, Scaler
 from nnlab.models.filling import MOST_FACTORS
@@ -112,7 +108,3 @@ def _numbers(values: Any, *shape: int) -> Array:
     if numbers.shape != shape or not np.isfinite(numbers).all():
         raise ValueError(f"expected {' × '.join(map(str, shape))} finite numbers")
     return numbers
-
-
-def write(document: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    publish({Path(path).expanduser(): json.dumps(document, indent=1, ensure_ascii=False).encode()})

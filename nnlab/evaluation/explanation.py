@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nnlab.evaluation.splits import sample_rows
-from nnlab.evaluation.study import Study, score, scores_of
+from nnlab.evaluation.study import Study, score
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
@@ -25,12 +25,12 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
     for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:count]:
         rows = split.test[sample_rows(study.examples.take(split.test), ROWS, seed)]
         X, y = study.examples.X[rows], study.examples.y[rows]
-        scores = [score(study.metric, fit, y, scores_of(fit, X))]
+        scores = [score(study.metric, fit, y, fit.scores(X))]
         for columns in features:
             intact = X[:, columns].copy()
             # From the whole table, since a fold may be too small to shuffle.
             X[:, columns] = study.examples.X[rng.integers(len(study.examples.X), size=len(X)), columns]
-            scores.append(score(study.metric, fit, y, scores_of(fit, X)))
+            scores.append(score(study.metric, fit, y, fit.scores(X)))
             X[:, columns] = intact
         losses.append(np.subtract(scores[1:], scores[0]))
     return np.negative(losses) if study.metric == "auc" else np.array(losses)
@@ -45,6 +45,6 @@ def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:
     rows = X[:: 1 + len(X) // 200]
     varied = np.repeat(rows[None], len(settings), axis=0)
     varied[:, :, columns] = settings[:, None]
-    scores = scores_of(fit, varied.reshape(-1, X.shape[1]))
+    scores = fit.scores(varied.reshape(-1, X.shape[1]))
     means: Array = scores.reshape(len(settings), len(rows), *scores.shape[1:]).mean(axis=1)
     return means

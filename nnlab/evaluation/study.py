@@ -1,12 +1,11 @@
 """Several models on the same splits, and what follows from their paired differences."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-import pandas as pd
 
 from nnlab.errors import InputError
 from nnlab.evaluation import intervals, metrics
@@ -14,7 +13,6 @@ from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
 from nnlab.evaluation.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
-from nnlab.tables.draft import RARE
 
 # With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
 FEWEST_CASES = 10
@@ -79,8 +77,7 @@ class Study:
             return "rmse"
         if all(self.fits[model][0].probabilistic for model in models):
             return "log_loss"
-        # Where a class is rare, always answering the other scores well, so ranking is judged instead.
-        return "error" if self.examples.Y.shape[1] > 1 or RARE <= self.examples.y.mean() <= 1 - RARE else "auc"
+        return "auc" if self.examples.has_rare_class else "error"
 
     @cached_property
     def cases(self) -> int:
@@ -94,7 +91,7 @@ class Study:
         """For each model and split: the fit, the test rows' targets, and its scores on them."""
         tests = [(self.examples.X[split.test], self.examples.y[split.test]) for split in self.splits]
         return {
-            name: [(fit, y, scores_of(fit, X)) for fit, (X, y) in zip(fits, tests, strict=True)]
+            name: [(fit, y, fit.scores(X)) for fit, (X, y) in zip(fits, tests, strict=True)]
             for name, fits in self.fits.items()
         }
 
@@ -226,18 +223,6 @@ class Study:
                 summary[model]["log_loss"] = self._overall(model, "log_loss")
         return summary
 
-    def __repr__(self) -> str:
-        return f"Study on {len(self.splits)} splits\n{pd.DataFrame(self.summary()).T}"
-
-    def _repr_html_(self) -> Any:
-        return pd.DataFrame(self.summary()).T.to_html(na_rep="")
-
-
-def scores_of(fit: Fit, X: Array) -> Array:
-    """Return one number a row, or past two classes a column for each."""
-    outputs = fit.outputs(X)
-    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
-
 
 def score(metric: str, fit: Fit, y: Array, scores: Array) -> float:
     if metric == "error":
@@ -277,11 +262,5 @@ def examine(
     else:
         seeds = np.random.default_rng(seed).integers(2**32, size=count // fewest)
         splits = [split for own in seeds for split in random_folds(used, folds, int(own))]
-    return replace(compare(models, used, splits), table=examples, asked_splits=asked)
-
-
-def compare(models: Mapping[str, Learner], examples: Examples, splits: Sequence[Split]) -> Study:
-    """Fit every model on every split's training rows. List the baseline first, then simple to complex."""
-    trainings = [split.train for split in splits]
-    fits = {name: model.fit_each(examples, trainings) for name, model in models.items()}
-    return Study(examples, examples, splits, fits, len(splits))
+    fits = {name: model.fit_each(used, [split.train for split in splits]) for name, model in models.items()}
+    return Study(examples, used, splits, fits, asked)

@@ -57,7 +57,7 @@ class Comparison(Contest):
             summary, explained = study.summary().values(), ["error", "log_loss", "auc"]
             columns["Log loss"] = [f"{own['log_loss']:.3f}" if "log_loss" in own else "–" for own in summary]
             columns["AUC"] = [f"{own['mean_auc']:.3f}" for own in summary]
-        if finding.has_rare_class(self):
+        if study.examples.has_rare_class:
             matrices = [study.confusion(model) for model in self.models]
             for heading, axis in ("Precision", 0), ("Recall", 1):
                 columns[heading] = [percent(m[1, 1] / m.sum(axis)[1]) if m.sum(axis)[1] else "–" for m in matrices]

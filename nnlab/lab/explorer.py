@@ -13,7 +13,7 @@ from nnlab.display.text import escape, number, percent
 from nnlab.errors import InputError, count
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
 from nnlab.evaluation.splits import sample_rows, stratified_splits
-from nnlab.evaluation.study import score, scores_of
+from nnlab.evaluation.study import score
 from nnlab.lab import fitted
 from nnlab.models.functions import SLOPES
 from nnlab.models.restarts import OPTIMISERS
@@ -65,7 +65,7 @@ class Explorer:
         (fit,) = model.fit_each(examples, [split.train])
         metric, write = ("error", percent) if problem.labels else ("rmse", number)
         train, test = (
-            write(score(metric, fit, examples.y[rows], scores_of(fit, examples.X[rows])))
+            write(score(metric, fit, examples.y[rows], fit.scores(examples.X[rows])))
             for rows in (split.train, split.test)
         )
         if problem.labels:

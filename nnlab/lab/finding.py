@@ -10,13 +10,8 @@ from nnlab.evaluation.study import FEWEST_CASES, MARGIN
 from nnlab.lab import fitted
 from nnlab.lab.contest import Contest
 from nnlab.lab.description import strongest_features
-from nnlab.tables.draft import RARE
 
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
-
-
-def has_rare_class(contest: Contest) -> bool:
-    return len(contest.problem.labels) == 2 and not RARE <= contest.study.examples.y.mean() <= 1 - RARE
 
 
 def _in_100(share: float) -> str:
@@ -48,7 +43,7 @@ def _scores(contest: Contest, known: Named | None) -> tuple[str, str]:
             miss += f" (a factor of {np.exp(contest.study.interval(contest.recommended, 'rmse')[0]):.2f})"
         target = known.target if known else target
         return "predict", f"{target} with {miss} on {contest.whom}; guessing the mean misses by {guess}."
-    if has_rare_class(contest):  # Never answering a rare class is right nearly as often as any model.
+    if contest.study.examples.has_rare_class:
         rare, common = (name(problem.classes[at]) for at in np.argsort(np.bincount(problem.examples.y.astype(int))))
         ranked = _in_100(contest.study.interval(contest.recommended, "auc")[0])
         order = f"a case whose {target} is {rare} above one that is {common}"
@@ -77,7 +72,7 @@ def how_well(contest: Contest, known: Named | None) -> list[str]:
     share = gain.relative[0] if gain.metric == "auc" else -gain.relative[0]
     quoted = "error" if problem.labels else "rmse"
     own, guess = (study.interval(model, quoted)[0] for model in (contest.recommended, contest.baseline))
-    if share > 0 and own > (1 - MARGIN) * guess and not has_rare_class(contest):
+    if share > 0 and own > (1 - MARGIN) * guess and not study.examples.has_rare_class:
         return [headline, "That is barely better than guessing."]
     if share > 0:
         return [headline] if gain.outcome == "better" else [headline, "The link is real, but the gain is uncertain."]
@@ -122,7 +117,7 @@ def which_was_saved(contest: Contest) -> str:
 def key_figure(contest: Contest) -> Captioned:
     problem, study, saved = contest.problem, contest.study, contest.names[contest.recommended]
     if problem.labels:
-        by_rank = has_rare_class(contest)
+        by_rank = study.examples.has_rare_class
         scores = np.array([study.interval(model, "auc" if by_rank else "error") for model in contest.models]).T
         value, low, high = 100 * scores if by_rank else 100 - 100 * scores[[0, 2, 1]]
         label = "Pairs ranked rightly, of 100" if by_rank else f"Right answers in 100 {contest.whom}"

@@ -9,7 +9,6 @@ from nnlab.display import plots
 from nnlab.display.equations import network_equations, symbol_key
 from nnlab.display.figure import HALF, thinning_note
 from nnlab.display.text import Blocks, Prose
-from nnlab.evaluation.study import scores_of
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 from nnlab.tables.problem import Problem
@@ -72,7 +71,7 @@ def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -
     mesh = np.meshgrid(*axes)
     rows = np.tile(X.mean(axis=0), (mesh[0].size, 1))
     rows[:, inputs] = np.column_stack([values.ravel() for values in mesh])
-    scores = {title: scores_of(fit, rows) for title, fit in fits.items()}
+    scores = {title: fit.scores(rows) for title, fit in fits.items()}
     surfaces = {title: values.reshape(*mesh[0].shape, *values.shape[1:]) for title, values in scores.items()}
     columns = [problem.inputs[at] for at in inputs]
     if len(inputs) == 1:

@@ -26,14 +26,12 @@ class OwnFit:
     cutoff: float = 0.0
     converged: bool = True
 
-    def outputs(self, X: Array) -> Array:
+    def scores(self, X: Array) -> Array:
         with np.errstate(all="ignore"):
             outputs = np.asarray(self.predict(self.scaler.filled(X)), float).reshape(len(X), -1)
         # A training that blew up has no opinion.
-        return np.where(np.isfinite(outputs), outputs, self.cutoff)
-
-    def scores(self, X: Array) -> Array:
-        return self.outputs(X)[:, 0]
+        outputs = np.where(np.isfinite(outputs), outputs, self.cutoff)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from nnlab.display.equations import MOST_TERMS
 from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, escape, name, number, prose, table
 from nnlab.errors import count
-from nnlab.estimators.linear import coefficient_intervals, raw_slopes
+from nnlab.estimators.linear import coefficient_intervals
 from nnlab.evaluation import explanation
 from nnlab.lab import fitted
 from nnlab.lab.contest import METRICS, Contest
@@ -54,10 +54,8 @@ def _equation(contest: Contest) -> Blocks:
         weights = count(fit.network.n_weights, "weight")
         return Blocks(prose(f"With {weights}, its equation is too long to print. The model file lists them all."))
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
-        (layer,), x, y = fit.layers, fit.scale_x, fit.scale_y
-        slopes = raw_slopes(fit)
-        raw = np.column_stack([y.undo(layer[:, 0]) - slopes @ x.centre, slopes]).ravel()
-        fit = replace(fit, weights=raw, scale_x=Scaler.identity(len(x.centre)), scale_y=Scaler.identity(len(layer)))
+        scale_x, scale_y = map(Scaler.identity, fit.network.sizes)
+        fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
     return fitted.equations(contest.problem, fit)
 
 

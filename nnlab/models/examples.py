@@ -12,6 +12,7 @@ from nnlab.models.filling import fill, learn_loadings
 Array = NDArray[Any]
 Rows = Array | slice
 ALL = slice(None)
+RARE = 0.2  # Of two classes, one with a smaller share of the rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,13 @@ class Scaler:
         """The spread, or infinity where a column did not vary."""
         return np.where(self.spread > 0, self.spread, np.inf)
 
+    @property
+    def unscaling(self) -> Array:
+        """The matrix that turns a bias and weights for standardised inputs into those for raw ones."""
+        matrix = np.diag(np.append(1.0, 1 / self.divisor))
+        matrix[0, 1:] = -self.centre / self.divisor
+        return matrix
+
     def apply(self, X: Array) -> Array:
         """Standardise, and fill gaps. A column that did not vary becomes 0."""
         scaled: Array = X - self.centre
@@ -80,14 +88,13 @@ class Sample:
     rows: Rows
     scale_x: Scaler
     scale_y: Scaler
-    row_weights: Array | None = None  # One for each of `rows`.
 
     @classmethod
-    def unscaled(cls, X: Array, Y: Array, row_weights: Array | None = None) -> Self:
+    def unscaled(cls, X: Array, Y: Array) -> Self:
         scale_x = Scaler.identity(X.shape[1])
         if np.isnan(X).any():  # With no factors, a gap becomes 0.
             scale_x = replace(scale_x, loadings=np.zeros((X.shape[1], 0)))
-        return cls(X, Y, ALL, scale_x, Scaler.identity(Y.shape[1]), row_weights)
+        return cls(X, Y, ALL, scale_x, Scaler.identity(Y.shape[1]))
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.rows, slice) else len(self.rows)
@@ -101,7 +108,7 @@ class Sample:
         return self.scale_y.apply(self.Y[self.rows]).T
 
     def at_most(self, count: int, rng: np.random.Generator) -> Self:
-        """Return a random part of an unweighted sample, with the same scaling."""
+        """Return a random part of this sample, with the same scaling."""
         if len(self) <= count:
             return self
         return replace(self, rows=np.sort(rng.choice(np.arange(len(self.X))[self.rows], count, replace=False)))
@@ -128,6 +135,11 @@ class Examples:
     def y(self) -> Array:
         """The target as one number a row: its value, or the position of its class."""
         return self.Y[:, 0] if self.Y.shape[1] == 1 else self.Y.argmax(axis=1)
+
+    @property
+    def has_rare_class(self) -> bool:
+        """Never answering a rare class is right nearly as often as any model, so ranking is judged instead."""
+        return self.is_classification and self.Y.shape[1] == 1 and not RARE <= self.y.mean() <= 1 - RARE
 
     @property
     def spans_time(self) -> bool:

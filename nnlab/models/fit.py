@@ -42,19 +42,26 @@ class Fit:
         """The score above which a two-class model answers with the positive class."""
         return 0.5 if self.network.output == "logistic" else 0.0
 
-    def forward(self, X: Array) -> Stack:
-        """Return a stack of one, after a forward pass over raw rows."""
-        stack = Stack(self.network, self.weights[None], with_ones(self.scale_x.apply(X))[None], np.empty(0))
-        with np.errstate(over="ignore", invalid="ignore"):
-            stack.forward()
-        return stack
-
     def outputs(self, X: Array) -> Array:
         """Return (rows, outputs) for raw rows, in the target's own unit."""
-        starts = range(0, max(len(X), 1), ROWS_AT_ONCE)
-        parts = [self.forward(X[start : start + ROWS_AT_ONCE]).output[0].T for start in starts]
+        parts = []
+        for start in range(0, max(len(X), 1), ROWS_AT_ONCE):
+            inputs = with_ones(self.scale_x.apply(X[start : start + ROWS_AT_ONCE]))
+            stack = Stack(self.network, self.weights[None], inputs[None], np.empty(0))
+            with np.errstate(over="ignore", invalid="ignore"):
+                stack.forward()
+            parts.append(stack.output[0].T)
         return self.scale_y.undo(np.concatenate(parts))
 
     def scores(self, X: Array) -> Array:
-        """Return the one output of each row: a value, a probability or a perceptron's sum."""
-        return self.outputs(X)[:, 0]
+        """Return one number a row (a value, a probability or a perceptron's sum), or a column for each output."""
+        outputs = self.outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    @property
+    def coefficients(self) -> Array:
+        """A linear model's weights in the columns' own units: (outputs, 1 + inputs), the intercept first."""
+        (layer,) = self.layers
+        raw: Array = self.scale_y.spread[:, None] * layer @ self.scale_x.unscaling.T
+        raw[:, 0] += self.scale_y.centre
+        return raw

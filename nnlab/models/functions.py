@@ -1,4 +1,4 @@
-"""Activations, their slopes, and losses. Arrays are (members, units, rows).
+"""Activations, their slopes, and the cross-entropy. Arrays are (members, units, rows).
 
 An activation overwrites its argument. A slope is written in terms of the activation's value.
 """
@@ -63,22 +63,11 @@ def softmax(z: Array) -> Array:
     return z
 
 
-def half_squared_error(output: Array, y: Array) -> Array:
-    """½ (ŷ − y)², for each row."""
-    losses: Array = 0.5 * np.square(output - y)
-    return losses
-
-
 def cross_entropy(p: Array, y: Array, floor: float = 1e-8) -> Array:
     """−[y ln p + (1 − y) ln(1 − p)], for each row."""
     yes = p.clip(floor, 1 - floor)
     no = (1 - p).clip(floor, 1 - floor)
     losses: Array = -(y * np.log(yes) + (1 - y) * np.log(no))
-    return losses
-
-
-def softmax_cross_entropy(p: Array, y: Array) -> Array:
-    losses: Array = -y * np.log(p + 1e-30)
     return losses
 
 

@@ -91,9 +91,9 @@ class Stack:
     def loss(self, row_weights: Array | None = None) -> Array:
         """Return each member's loss, summed over its rows, as of the last forward pass."""
         if self.network.loss == "sse":
-            losses = functions.half_squared_error(self.output, self.Y)
+            losses = 0.5 * np.square(self.output - self.Y)
         elif self.network.output == "softmax":
-            losses = functions.softmax_cross_entropy(self.output, self.Y)
+            losses = -self.Y * np.log(self.output + 1e-30)
         else:
             losses = functions.cross_entropy(self.output, self.Y)
         if row_weights is not None:

@@ -116,8 +116,7 @@ def build_stack(
     row_weights = np.zeros((len(distinct), 1, rows), dtype)
     for sample, position in distinct.items():
         own = np.s_[position, :, : len(sample)]
-        X[own], Y[own] = sample.inputs(dtype), sample.targets()
-        row_weights[own] = 1 if sample.row_weights is None else sample.row_weights
+        X[own], Y[own], row_weights[own] = sample.inputs(dtype), sample.targets(), 1
     if 1 < len(distinct) < len(samples):
         owners = [distinct[sample] for sample in samples]
         X, Y, row_weights = X[owners], Y[owners], row_weights[owners]

@@ -58,8 +58,7 @@ class Neuralnet:
     def predict(self, newdata: Any, rep: int | None = None) -> Array:
         """Return one value a row, or (rows, responses) for several. Columns are matched by name."""
         fit = self.fit_ if rep is None else self.fits[rules.whole(1, len(self.fits)).check("rep", rep) - 1]
-        outputs = fit.outputs(_formula.matrix(newdata, self.feature_names_in_))
-        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+        return fit.scores(_formula.matrix(newdata, self.feature_names_in_))
 
     def _summary(self) -> str:
         state = "converged" if self.converged_ else f"not converged (gradient {self.reached_threshold_:.3g})"

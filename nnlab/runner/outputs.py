@@ -7,7 +7,7 @@ from typing import Any
 
 from nnlab.catalogue import RESULTS_MIME
 from nnlab.errors import InputError
-from nnlab.files import digest, refuse_overwriting
+from nnlab.files import as_json, digest, refuse_overwriting
 from nnlab.runner.jobs import Job
 
 # The page comes last, so that a new page never stands beside old results.
@@ -28,10 +28,6 @@ def payload(notebook: Mapping[str, Any]) -> dict[str, Any]:
 
 def sources_digest(notebook: Mapping[str, Any]) -> str:
     return digest(json.dumps(["".join(cell["source"]) for cell in notebook["cells"]]).encode())
-
-
-def as_json(value: Any) -> bytes:
-    return json.dumps(value, indent=1, ensure_ascii=False).encode() + b"\n"
 
 
 def sealed(notebook: Any) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nnlab.errors import InputError, count, listed, quoted
-from nnlab.models.examples import Array, Examples
+from nnlab.models.examples import RARE, Array, Examples
 from nnlab.names import as_text, find
 from nnlab.tables import rows, suspects
 from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
@@ -18,7 +18,6 @@ from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, holds_y
 FEWEST_ROWS = 8
 FEWEST_IN_CLASS = 3
 FEWEST_PARTS = 4  # Groups or moments.
-RARE = 0.2  # A class with a smaller share of the rows is the positive one.
 
 
 def _gaps_by_column(frame: Any) -> str:

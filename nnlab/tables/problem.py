@@ -10,7 +10,6 @@ import numpy as np
 from nnlab.errors import InputError
 from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
-from nnlab.tables.draft import RARE as RARE
 from nnlab.tables.draft import Draft
 from nnlab.tables.encoding import Encoder
 from nnlab.tables.frame import Table

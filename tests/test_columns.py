@@ -253,7 +253,29 @@ def test_a_wild_target_is_named_and_decides_nothing():
 
 def test_long_tails_are_not_wild():
     rng = np.random.default_rng(0)
-    assert not any(wild_cells(rng.lognormal(0, 1.5, rows)).any() for rows in [50, 300, 3000] * 30)
+    assert not any(wild_cells([rng.lognormal(0, 1.5, rows)]).any() for rows in [50, 300, 3000] * 30)
+
+
+def test_a_truly_large_case_keeps_its_values_but_two_slips_do_not_vouch_for_each_other():
+    capital, staff, noise = np.random.default_rng(0).uniform(1, 10, (3, 60))
+    capital[0], staff[0] = 400, 70
+    firms = pd.DataFrame({"capital": capital, "staff": staff, "y": 0.1 * capital + staff + noise})
+    assert not prepared(firms).examples.has_gaps and not prepared(firms).cautions
+    firms.loc[0] = 400, 7000, 10
+    assert np.isnan(prepared(firms).examples.X[0]).all()
+
+
+@pytest.mark.parametrize("features", [["x"], ["x", "switch"]])
+@pytest.mark.parametrize(("rows", "times"), [(15, 4), (80, 2), (80, 4)])
+def test_copies_are_found_with_one_finely_measured_feature(features, rows, times):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame({"x": rng.normal(size=rows), "switch": np.arange(rows) % 2, "y": rng.random(rows) < 0.5})
+    assert len(prepared(pd.concat([noise] * times), features=features).distinct.X) == rows
+
+
+def test_a_coarse_feature_that_decides_the_class_makes_no_copies():
+    age = np.random.default_rng(0).integers(18, 80, 500)
+    assert len(prepared(pd.DataFrame({"age": age, "y": age >= 65})).distinct.X) == 500
 
 
 def test_copied_rows_count_once_and_stay_together():
@@ -311,6 +333,12 @@ def test_dates_are_the_time_if_neighbours_resemble_each_other(dates):
     assert prepared(frame).time is None and prepared(frame, time="date").time == "date"
     walk = prepared(frame.assign(y=(frame.y - frame.y.mean()).cumsum()).iloc[::-1])
     assert walk.time == "date" and walk.examples.times.tolist() == list(range(120))[::-1]
+
+
+def test_the_default_time_can_be_switched_off():
+    frame = line().assign(date=pd.date_range("2020", periods=120), y=lambda frame: frame.y.cumsum())
+    assert "set time to off" in told(prepared(frame).notes) and prepared(frame, time="Off").examples.times is None
+    assert prepared(frame.rename(columns={"date": "off"}), time="off").time == "off"
 
 
 def test_a_year_can_be_both_time_and_feature():

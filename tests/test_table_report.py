@@ -99,3 +99,15 @@ def test_a_miss_in_a_percentage_is_given_in_points(tmp_path):
     pd.DataFrame({"x": x, "share": [f"{value:.1f}%" for value in 50 + 10 * x + 2 * noise]}).to_csv(tmp_path / "a.csv")
     miss = re.search(r"miss of (\S+) percentage points", report(tmp_path / "a.csv", tmp_path / "out")[0]["headline"])
     assert float(miss[1]) == pytest.approx(2, rel=0.15)
+
+
+def test_a_finding_says_why_it_saves_the_line_that_a_network_probably_beats(shared, tmp_path):
+    found, _ = report(shared / "data/public/quine.csv", tmp_path)
+    line, network = (found["repeated"][model]["mean_error"] for model in ("ridge", "mlp"))
+    assert 0.99 * line < network < line and found["recommended"] == "ridge"
+    assert "The linear model is simpler and scored within 1% of the best, so it was saved." in found["finding"]
+
+
+def test_a_gain_without_a_bound_is_not_given_as_a_share(shared, tmp_path):
+    found, _ = report(shared / "data/public/penguins.csv", tmp_path, "-p", "target", "species")
+    assert found["verdicts"][0]["relative"][1] < -0.9 and "its gain could be of any size" in found["finding"]

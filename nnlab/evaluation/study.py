@@ -173,21 +173,21 @@ class Study:
         verdict = self.verdict("mlp", "ridge")
         if self.signal.found and verdict.outcome == "better":
             return "helps"
-        is_lower = self._beats("mlp", "ridge") if verdict.equivalent else verdict.difference < 0
+        is_lower = self.beats("mlp", "ridge") if verdict.equivalent else verdict.difference < 0
         if self.signal.found and self.cases >= FEWEST_CASES and is_lower and self.curvature.found:
             return "probably helps"
         if verdict.outcome == "worse" or verdict.equivalent:
             return "no better"
         # Without a signal, beating a line that is itself worse than the baseline is no gain.
-        gains = verdict.difference < 0 and self._beats("mlp", next(iter(self.fits)))
+        gains = verdict.difference < 0 and self.beats("mlp", next(iter(self.fits)))
         return "cannot tell" if self.signal.found or gains or self.cases < FEWEST_CASES else "no better"
 
-    def _beats(self, model: str, simpler: str) -> bool:
+    def beats(self, model: str, simpler: str, by: float = TIE) -> bool:
         metric = self._metric_for(model, simpler)
         loss, other = self._overall(model, metric), self._overall(simpler, metric)
         if metric == "auc":
             loss, other = 1 - loss, 1 - other
-        return loss < (1 - TIE) * other
+        return loss < (1 - by) * other
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -195,7 +195,7 @@ class Study:
         baseline, *others = self.fits
         ranking = [] if self.signal.found else [baseline]
         for model in others:
-            beaten = (place for place, simpler in enumerate(ranking) if self._beats(model, simpler))
+            beaten = (place for place, simpler in enumerate(ranking) if self.beats(model, simpler))
             ranking.insert(next(beaten, len(ranking)), model)
         return [*ranking, baseline] if self.signal.found else ranking
 

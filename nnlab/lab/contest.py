@@ -47,6 +47,12 @@ class Contest:
                 return model
         raise InputError("None of the models is one of nnlab's estimators, so there is none to save.")
 
+    @property
+    def is_saved_on_a_tie(self) -> bool:
+        """Whether the model that ranks next has a slightly lower loss."""
+        first, second = self.study.ranking[:2]
+        return second != self.baseline and self.study.beats(second, first, by=0)
+
     @cached_property
     def saved(self) -> Estimator:
         """The recommended model, fitted on all rows."""

@@ -6,7 +6,7 @@ from nnlab.catalogue import Named
 from nnlab.display import plots
 from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import escape, name, names, number
-from nnlab.evaluation.study import FEWEST_CASES, MARGIN
+from nnlab.evaluation.study import FEWEST_CASES, MARGIN, TIE
 from nnlab.lab import fitted
 from nnlab.lab.contest import Contest
 from nnlab.lab.description import strongest_features
@@ -88,13 +88,12 @@ def does_a_network_help(contest: Contest) -> str:
         return "There is too little data to say whether a neural network helps."
     if not contest.study.signal.found:
         return "A neural network does not change that."
-    gain, most = (f"{np.clip(-share, 0.01, 1):.0%}" for share in verdict.relative[:2])
+    gain, most = (f"{-share:.0%}" if share < -TIE else f"under {TIE:.0%}" for share in verdict.relative[:2])
     what = "error" if verdict.metric == "rmse" else "error in probabilities"
-    unsure = (
-        f"These rows cannot tell whether a neural network beats a linear model; at best its {what} is {most} lower."
-    )
+    bound = f"at best its {what} is {most} lower" if verdict.relative[1] > -0.9 else "its gain could be of any size"
+    unsure = f"These rows cannot tell whether a neural network beats a linear model; {bound}."
     if -verdict.relative[1] < MARGIN:
-        unsure = f"A neural network gains little or nothing over a linear model: at best its {what} is {most} lower."
+        unsure = f"A neural network gains little or nothing over a linear model: {bound}."
     return {
         "helps": f"A tuned neural network helps: its {what} is {gain} lower than a linear model's.",
         "probably helps": "A tuned neural network probably beats a linear model, but by how much is unclear.",
@@ -109,6 +108,8 @@ def which_was_saved(contest: Contest) -> str:
         return f"The best scores are those of “{best}”, which cannot be saved, so the {saved} was saved."
     if contest.saved.is_constant:
         return f"The saved model is the {saved}, which gives every row the same answer."
+    if contest.is_saved_on_a_tie:
+        return f"The {saved} is simpler and scored within {TIE:.0%} of the best, so it was saved."
     if not contest.study.signal.found:
         return f"The {saved} scored best, and was saved."
     return f"The {saved} is recommended, and was saved."

@@ -40,17 +40,16 @@ class Draft:
 
     def blank_suspects(self) -> None:
         """Turn missing codes and wild values into gaps."""
-        codes, wild = [], []
+        codes, wild, columns = [], [], {}
         for column in filter(self.is_number, [*self.roles.features, self.roles.target]):
-            numbers = Feature(column).encode(self.frame[column])[:, 0]
+            columns[column] = numbers = Feature(column).encode(self.frame[column])[:, 0]
             if (is_code := suspects.missing_codes(numbers)).any():
                 found = " and ".join(map(as_text, np.unique(numbers[is_code])))
                 codes.append(f"{found} in {column!r} ({is_code.sum():,} cells)")
-                self.frame[column] = numbers = np.where(is_code, np.nan, numbers)
-            if (is_wild := suspects.wild_cells(numbers)).any():
-                wild += [
-                    f"{numbers[row]:.10g} in {column!r} ({self.place(row)})" for row in np.flatnonzero(is_wild).tolist()
-                ]
+                self.frame[column] = columns[column] = np.where(is_code, np.nan, numbers)
+        for (column, numbers), is_wild in zip(columns.items(), suspects.wild_cells([*columns.values()]), strict=True):
+            if marked := np.flatnonzero(is_wild).tolist():
+                wild += [f"{numbers[row]:.10g} in {column!r} ({self.place(row)})" for row in marked]
                 self.frame[column] = np.where(is_wild, np.nan, numbers)
         if codes:
             self.cautions.append(f"Taken as a code for a missing value: {listed(codes, 5)}.")
@@ -190,6 +189,7 @@ class Draft:
                 note = f"{column!r} is the time: the checks test on later rows than they train on."
                 if not named:
                     note += " It was chosen because rows that are close in time have similar targets."
+                    note += " To ignore the order, set time to off."
                 if self.frame[column].isna().any():
                     note += " A row that lacks it goes with the row above."
                 self.notes.append(note)

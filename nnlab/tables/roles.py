@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nnlab.errors import InputError, quoted
-from nnlab.names import find
+from nnlab.names import find, fold
 from nnlab.tables.cells import DATE
 from nnlab.tables.frame import Table
 
@@ -105,6 +105,8 @@ def assign_roles(
         return list(dict.fromkeys(columns[find(text, columns)] for text in typed or []))
 
     asked, excluded, labelled = resolve(features), resolve(exclude), resolve(categories)
+    is_timeless = fold(time or "") == "off" and "off" not in map(fold, columns)
+    time = None if is_timeless else time
     target, group, time = (columns[find(text, columns)] if text else None for text in (target, group, time))
     free = [column for column in columns if column not in excluded and column != group]
     reasons = {column: why_unusable(column, frame[column]) for column in free if column not in labelled}
@@ -148,4 +150,4 @@ def assign_roles(
         left_out.setdefault(why, []).append(column)
     notes = [f"Left out {why}: {quoted(names)}." for why, names in left_out.items()]
     dates = [c for c in unused if holds_dates(c, frame[c].dropna()) or holds_years(c, frame[c])]
-    return Roles(target, chosen, labelled, group, time, dates, notes)
+    return Roles(target, chosen, labelled, group, time, [] if is_timeless else dates, notes)

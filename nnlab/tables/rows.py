@@ -21,6 +21,12 @@ def _repeats(identities: Array) -> int:
     return int(np.count_nonzero(identities != np.arange(len(identities))))
 
 
+def _is_fine(feature: Array) -> bool:
+    """Whether a feature has many values, and room for many more between them."""
+    steps = np.diff(np.unique(feature[~np.isnan(feature)]))
+    return bool(len(steps) >= 12 and np.median(steps) > 3 * steps.min())
+
+
 def originals(features: list[Array], y: Array) -> Array:
     """Give each row the position of the row that it is a copy of, or its own. Each feature is (rows, inputs)."""
     rows, own = row_identities(np.column_stack([*features, y])), np.arange(len(y))
@@ -30,6 +36,9 @@ def originals(features: list[Array], y: Array) -> Array:
     twins = row_identities(np.column_stack(features))
     if 10 * len(np.unique(twins[y != y[twins]])) > np.count_nonzero(np.bincount(twins) > 1):
         return own
+    # Shuffling keeps a column's own ties, so it cannot show that those of a finely measured one are no chance.
+    if 3 * np.count_nonzero(np.bincount(rows) > 1) > len(y) - _repeats(rows) and any(map(_is_fine, features)):
+        return rows
     # Shuffling each column shows how many repeats come from the columns' coarseness alone.
     rng = np.random.default_rng(0)
     by_chance = _repeats(row_identities(np.column_stack([*map(rng.permutation, features), y])))

@@ -26,8 +26,16 @@ def missing_codes(numbers: Array) -> Array:
     return np.isin(numbers, codes[counts > 1])
 
 
-def wild_cells(numbers: Array) -> Array:
-    """Mark the few cells that a gap of over 20 times the others' range parts from them."""
+def wild_cells(columns: list[Array]) -> Array:
+    """Mark slips in (columns, rows). A case that is truly large also stands out, within reason, in another column."""
+    wild = np.array([_far(numbers, WILD) for numbers in columns], bool)
+    if wild.any():
+        wild &= ~np.any(np.array([_far(numbers, 1) for numbers in columns]) & ~wild, axis=0)
+    return wild
+
+
+def _far(numbers: Array, ranges: float) -> Array:
+    """Mark the few cells that a gap of so many times the others' range parts from them."""
     values = np.unique(numbers[~np.isnan(numbers)])
     if len(values) <= FEW_VALUES:
         return np.zeros(len(numbers), bool)
@@ -35,11 +43,11 @@ def wild_cells(numbers: Array) -> Array:
 
     def last_tame(rising: Array) -> float:
         ends = rising[-few - 1 :]
-        breaks = np.flatnonzero(np.diff(ends) > WILD * (ends[:-1] - rising[few]))
+        breaks = np.flatnonzero(np.diff(ends) > ranges * (ends[:-1] - rising[few]))
         return float(ends[breaks[0] if len(breaks) else -1])
 
-    wild = beyond(numbers, -last_tame(-values[::-1]), last_tame(values), WILD)
-    return wild if wild.sum() <= max(len(numbers) // 20, 2) else np.zeros_like(wild)
+    far = beyond(numbers, -last_tame(-values[::-1]), last_tame(values), ranges)
+    return far if far.sum() <= max(len(numbers) // 20, 2) else np.zeros_like(far)
 
 
 def determines(columns: Array, y: Array, is_classification: bool) -> str | None:

@@ -146,17 +146,17 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 
 @cli.command()
 @click.argument("model", type=PATH, metavar="MODEL.json")
-@click.argument("table", type=PATH)
+@click.argument("table")
 @click.option("--out", type=PATH, metavar="FILE", help="Write here instead of to the terminal.")
-def predict(model: Path, table: Path, out: Path | None) -> None:
+def predict(model: Path, table: str, out: Path | None) -> None:
     """Add a saved model's predictions to a table, as CSV."""
     from nnlab.prediction import guard_output, predict_file
 
+    path = catalogue.locate(table) if table in catalogue.TABLES else Path(table)
+    prediction = predict_file(model, path, tabs=out is not None and out.suffix.lower() == ".tsv")
     if out:
-        refuse_overwriting([out], [model, table])
-        guard_output(out)
-    prediction = predict_file(model, table, tabs=out is not None and out.suffix.lower() == ".tsv")
-    if out:
+        refuse_overwriting([out], [model, path])
+        guard_output(out, prediction.csv)
         publish({out: csv_bytes(prediction.csv)})
     else:
         # A buffered file of our own: Python's stdout may write a part and say nothing, or fail only at exit.

@@ -1,6 +1,7 @@
 """`nnlab predict`: the user's table, as it was, with the model's answers beside it."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -21,7 +22,7 @@ from nnlab.tables.frame import labels
 from nnlab.tables.grid import read_grid
 from nnlab.tables.layout import find_table
 
-OUR_HEADER = re.compile(rb".*[,;\t]prediction(_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
+OUR_HEADER = re.compile(rb"(.*[,;\t]prediction)(?:_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,16 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
     return Prediction(csv_text(chain([header], rows), "\t" if tabs else ";" if semicolons else ","), notes)
 
 
-def guard_output(path: Path) -> None:
-    """Only earlier predictions are replaced."""
+def guard_output(path: Path, new: str) -> None:
+    """Only earlier predictions are replaced. Anybody's table may end in `prediction`, so that alone is no proof."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'predicted.csv'}.")
     if path.suffix.lower() in (".xlsx", ".xls", ".ipynb", ".json"):
         raise InputError(f"The predictions are CSV, so {path.name} needs another ending, such as .csv.")
-    if path.is_file() and (content := path.read_bytes()) and not OUR_HEADER.match(content):
-        raise InputError(f"{path} holds something other than predictions, so it stays. Choose another --out.")
+    if path.is_file() and (content := path.read_bytes()):
+        header = OUR_HEADER.match(content.removeprefix(BOM_UTF8))
+        if not header or not (header[2] or new.encode().startswith(header[1])):
+            raise InputError(f"{path} holds something other than these predictions, so it stays. Choose another --out.")
 
 
 def _numbers(columns: Columns, position: int, feature: Feature) -> Any:

@@ -128,6 +128,7 @@ def test_rows_whose_region_is_na_all_train_and_are_all_answered(trained):
     ("header", "is_ours"),
     [
         ("x,prediction", True),
+        ("match,tipster,prediction", False),
         ("x;prediction_2;probability", True),
         ("x\tlow\tprediction\tlow_2\thigh", True),
         ("x,prediction,low,high,checked", False),
@@ -137,10 +138,10 @@ def test_rows_whose_region_is_na_all_train_and_are_all_answered(trained):
 def test_only_earlier_predictions_are_replaced(tmp_path, header, is_ours):
     (tmp_path / "out.csv").write_text(header + "\n1,2\n")
     if is_ours:
-        guard_output(tmp_path / "out.csv")
+        guard_output(tmp_path / "out.csv", "x,prediction,low,high\r\n")
     else:
         with pytest.raises(InputError, match="so it stays"):
-            guard_output(tmp_path / "out.csv")
+            guard_output(tmp_path / "out.csv", "x,prediction,low,high\r\n")
 
 
 def test_the_command_replaces_its_own_intervals(trained, tmp_path):
@@ -149,3 +150,11 @@ def test_the_command_replaces_its_own_intervals(trained, tmp_path):
         done = nnlab_command("predict", "m.json", "new.csv", "--out", "out.csv", cwd=tmp_path)
     assert "a penalised linear model" in done.stderr
     assert (tmp_path / "out.csv").read_text().startswith("x,z,site,prediction,low,high\n")
+
+
+def test_a_bundled_table_is_predicted_by_its_name(trained, tmp_path):
+    trained(LogisticRegression(), pd.read_csv(ROOT / "data/body.csv"))
+    by_name, by_path = (
+        nnlab_command("predict", "m.json", table, cwd=tmp_path).stdout for table in ("body", ROOT / "data/body.csv")
+    )
+    assert by_name == by_path and "prediction" in by_name

@@ -37,7 +37,13 @@ RULE_MAKERS: dict[str, Callable[..., Rule]] = {
 }
 RELEASED_IMPORT = "from nnlab.lab.report import Report, is_live"
 # For parameters that users add, the default's type is the rule.
-BY_TYPE = {bool: rules.SWITCH, int: whole(-(2**53), 2**53), float: rules.NUMBER, str: Rule("text", str)}
+BY_TYPE = {
+    bool: rules.SWITCH,
+    int: whole(-(2**53), 2**53),
+    float: rules.NUMBER,
+    str: Rule("text", str),
+    list: rules.LIST,
+}
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,8 @@ def check(known: Mapping[str, Rule], values: Mapping[str, Any]) -> dict[str, Any
 
 
 def parse(source: str) -> ast.Module:
-    """Parse a cell, less its magics and shell commands."""
-    return ast.parse(re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", source))
+    """Parse a cell, less its magics and shell commands. A continued line may start with the operator % or !=."""
+    return ast.parse(re.sub(r"(?m)^([ \t]*)(%(?! )|!(?!=)).*", r"\1pass", source))
 
 
 def assignments(source: str) -> dict[str, tuple[Any, str]]:

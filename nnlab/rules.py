@@ -14,7 +14,7 @@ from nnlab.errors import InputError
 
 @dataclass(frozen=True)
 class Rule:
-    """`read` returns the clean value, or raises ValueError or TypeError."""
+    """`read` returns the clean value, or raises ValueError, TypeError or KeyError."""
 
     meaning: str
     read: Callable[[Any], Any]
@@ -22,7 +22,7 @@ class Rule:
     def check(self, name: str, value: Any) -> Any:
         try:
             return self.read(value)
-        except (ValueError, TypeError, OverflowError):
+        except (ValueError, TypeError, KeyError, OverflowError):
             raise InputError(f"{name} must be {self.meaning}, not {value!r}.") from None
 
 
@@ -71,9 +71,15 @@ def yes_or_no() -> Rule:
     return SWITCH
 
 
-def choice(options: Iterable[str]) -> Rule:
-    known = list(options)
-    return Rule("one of " + ", ".join(known), lambda value: known[known.index(str(value).strip().lower())])
+def choice(options: Iterable[object]) -> Rule:
+    known = {str(option): option for option in options}
+    folded = {text.lower(): text for text in known}
+
+    def read(value: Any) -> Any:
+        text = str(value).strip()
+        return known[text if text in known else folded[text.lower()]]
+
+    return Rule("one of " + ", ".join(known), read)
 
 
 def optional(rule: Rule) -> Rule:
@@ -128,7 +134,13 @@ def _literal(value: Any) -> Any:
     return value
 
 
+def _list(value: Any) -> Any:
+    parsed = _literal(value)
+    return parsed if isinstance(parsed, list | None) else list(map(_literal, _items(value)))
+
+
 TEXT = Rule("text", _text)
+LIST = Rule("a list", _list)
 SWITCH = Rule("true or false", _switch)
 LITERAL = Rule("a Python literal or text", _literal)
 SEED = whole(-(2**31) + 1, 2**32 - 1)

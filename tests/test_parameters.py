@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from support import write_notebook
 
 from nnlab import InputError, catalogue
-from nnlab.parameters import check, declaration
+from nnlab.parameters import BY_TYPE, assignments, check, declaration
+from nnlab.rules import choice
 from nnlab.runner.jobs import Options, plan_run
 
 RULES = {
@@ -118,3 +119,23 @@ def test_a_copy_of_a_released_notebook_is_told_how_to_upgrade(tmp_path):
     imports = "from nnlab.lab import classes, sections, sex\nfrom nnlab.lab.report import Report, is_live"
     with pytest.raises(InputError, match="nnlab init DIR"):
         declaration(write_notebook(tmp_path / "old.ipynb", "hidden = 5", imports))
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "expected"),
+    [(["Adam", "SGD"], "Adam", "Adam"), (["Adam", "SGD"], "sgd", "SGD"), (["m", "M"], "m", "m"), ([8, 16], "16", 16)],
+)
+def test_a_choice_gives_the_option_as_the_lab_spelt_it(options, typed, expected):
+    assert choice(options).check("setting", typed) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [("4", [4]), ("4,0.5", [4, 0.5]), ("a,b", ["a", "b"]), ("[[1], [2]]", [[1], [2]]), ("", []), ("None", None)],
+)
+def test_a_list_without_a_rule_stays_a_list(typed, expected):
+    assert BY_TYPE[list].check("sizes", typed) == expected
+
+
+def test_an_operator_at_the_start_of_a_line_is_no_magic():
+    assert list(assignments("%time 1\n!ls\nodd = (7\n  % 2\n  != 0)\nseed = 3")) == ["odd", "seed"]

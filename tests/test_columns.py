@@ -356,3 +356,34 @@ def test_a_year_can_be_both_time_and_feature():
 )
 def test_public_tables_keep_all_their_rows(shared, name, target, rows):
     assert len(prepare(load_table(shared / f"data/public/{name}.csv"), target=target).distinct.X) == rows
+
+
+def test_long_identifiers_stay_apart(table, tmp_path):
+    table.insert(0, "subject_id", 10**17 + np.arange(40) // 4)
+    assert len(np.unique(problem_of(table, tmp_path).examples.groups)) == 10
+
+
+def test_the_only_feature_is_not_offered_as_a_group_and_row_numbers_do_not_replace_it(table, tmp_path):
+    chicks = pd.DataFrame({"rownames": range(1, 41), "feed": np.repeat(list("abcde"), 8), "weight": table.a})
+    assert "set group" not in told(problem_of(chicks, tmp_path).cautions)
+    for choice in {"group": "feed"}, {"exclude": ["feed"]}:
+        with pytest.raises(InputError, match="No column is left"):
+            problem_of(chicks, tmp_path, **choice)
+
+
+@pytest.mark.parametrize("outcomes", [["no", "yes"], [0, 1]])
+def test_a_table_of_counts_gives_the_rows_that_it_counts(outcomes, tmp_path):
+    cells = pd.MultiIndex.from_product([list("abc"), list("FM"), outcomes], names=["ward", "sex", "y"])
+    counted = cells.to_frame(index=False).assign(Freq=[30, 5, 0, 12, 9, 9, 999, 999, 1, 7, 3, 20])
+    problem = problem_of(counted, tmp_path, target="y")
+    assert problem.encoder.names == ["ward", "sex"] and "as many rows as Freq says, 2,094" in told(problem.cautions)
+    assert np.bincount(problem.distinct.y.astype(int)).tolist() == [1042, 1052]
+    assert len(problem_of(counted, tmp_path, target="y", features=["ward", "Freq"]).examples.X) == 12
+    assert len(problem_of(counted, tmp_path).examples.X) <= 12
+    with pytest.raises(InputError, match="Too many cases in 'Freq'"):
+        problem_of(counted.assign(Freq=counted.Freq * 10**6), tmp_path, target="y")
+
+
+def test_a_count_that_was_measured_on_each_case_is_a_feature(table, tmp_path):
+    cases = table.assign(a=list("pqrs") * 10, count=np.arange(40) % 7).drop(columns="b")
+    assert problem_of(cases, tmp_path, target="y").encoder.names == ["a", "count"]

@@ -37,7 +37,7 @@ class Columns:
         for at in likely:
             values = frame[at].to_numpy()
             if values.dtype.kind == "i" or (values.dtype.kind == "f" and is_settled and not np.isinf(values).any()):
-                self.plain[at] = values.astype(float, copy=False)
+                self.plain[at] = values  # Long identifiers would merge as floats.
         self.text = {at: frame[at].tolist() for at in range(len(header)) if at not in likely}
         self.text |= self.parse(odd).to_dict("list") if (odd := likely - self.plain.keys()) else {}
         empty = {at for at, values in self.plain.items() if np.isnan(values).all()}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nnlab import limits
 from nnlab.errors import InputError, count, listed, quoted
 from nnlab.models.examples import RARE, Array, Examples
 from nnlab.names import as_text, find
@@ -37,6 +38,16 @@ class Draft:
 
     def is_number(self, column: str) -> bool:
         return self.frame[column].dtype.kind in "iuf" and column not in self.roles.categories
+
+    def expand_counts(self) -> None:
+        if column := self.roles.counts:
+            limits.check(cases := int(self.frame[column].astype(float).sum()), limits.ROWS, f"cases in {column!r}")
+            repeated = self.frame.index.repeat(self.frame[column].astype(int))
+            self.frame = self.frame.loc[repeated, self.frame.columns != column].reset_index(drop=True)
+            self.cautions.append(
+                f"Each line was taken to stand for as many rows as {column!r} says, {cases:,} in all. "
+                "If that is a measurement, list it in features."
+            )
 
     def blank_suspects(self) -> None:
         """Turn missing codes and wild values into gaps."""
@@ -208,7 +219,8 @@ class Draft:
         """Return all rows and the distinct ones, both with the groups that splits must respect."""
         # Rows of different groups or moments are no copies, however alike.
         marks = [mark[:, None] for mark in (named, examples.times) if mark is not None]
-        originals = rows.originals([*(examples.X[:, columns] for columns in encoder.slices), *marks], examples.y)
+        features = [*(examples.X[:, columns] for columns in encoder.slices), *marks]
+        originals = np.arange(len(examples.X)) if self.roles.counts else rows.originals(features, examples.y)
         kept, positions = np.unique(originals, return_inverse=True)
         distinct = examples.take(kept) if len(kept) < len(originals) else examples
         groups = rows.leakproof_groups(distinct.X, None if named is None else named[kept])
@@ -232,7 +244,8 @@ class Draft:
         return replace(examples, groups=groups[positions]), distinct
 
     def look_for_individuals(self, time: str | None) -> None:
-        others = self.frame.columns.difference([self.roles.target, time, *self.roles.dates], sort=False)
+        only_feature = self.roles.features if len(self.roles.features) == 1 else []
+        others = self.frame.columns.difference([self.roles.target, time, *self.roles.dates, *only_feature], sort=False)
         runs = {column: rows.runs(self.frame[column]) for column in others if not STEPS.fullmatch(column)}
         if max(runs.values(), default=0) >= FEWEST_GROUPS:
             column = max(runs, key=runs.__getitem__)

@@ -79,6 +79,7 @@ def prepare(
             f"{roles.group!r} was taken for an identifier, and the scores are for new values of it. "
             "If it is a feature, list it in features."
         )
+    draft.expand_counts()
     draft.blank_suspects()
     draft.drop_incomplete([roles.target] if missing == "fill" else [*roles.features, roles.target])
     labels = draft.classes(task, positive, source)
@@ -87,7 +88,7 @@ def prepare(
     named = draft.named_groups()
     time, times = draft.order_in_time(Y)
     examples, distinct = draft.count_copies_once(Examples(X, Y, bool(labels), np.arange(len(X)), times), encoder, named)
-    if named is None:
+    if named is None and not roles.counts:
         draft.look_for_individuals(time)
     draft.look_for_leaks(distinct, encoder)
     about = roles.target, table.units.get(roles.target, ""), labels, named, roles.group, time, missing == "fill"

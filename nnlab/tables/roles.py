@@ -25,6 +25,7 @@ IDENTIFIER = re.compile(
 SERIAL = re.compile(r"(.*[\W_])?(nr|n°|nº|num|number|#)\.?|.*[\W_]no\.?|index|idx|unnamed: \d+", re.IGNORECASE)
 # These measure something, even where they run 1, 2, 3 down the table.
 STEPS = re.compile(r"(.*[\W_])?(age|time|year|quarter|month|week|day|hour|period|dose)s?([\W_].*)?|t|x\d*", re.I)
+COUNTS = re.compile(r"freq(uency)?|counts?|n", re.IGNORECASE)
 QUARTER = re.compile(r"\d{4}[ -]?Q[1-4]")
 NAMES_ROWS, COUNTS_ROWS, FREE_TEXT = "an identifier or row number", "a count of the rows", "names or free text"
 FEWEST_GROUPS = 5
@@ -39,6 +40,7 @@ class Roles:
     group: str | None
     time: str | None  # If one was named.
     dates: list[str]  # Columns of dates that are no features.
+    counts: str | None  # In a table of counts, the column that says how many cases a row stands for.
     notes: list[str]
 
 
@@ -90,6 +92,18 @@ def is_identifier(column: str, present: Any) -> bool:
     return bool(is_named and (not pd.api.types.is_float_dtype(present) or (present % 1 == 0).all()))
 
 
+def column_of_counts(frame: Any, features: list[str], target: str, labelled: list[str]) -> str | None:
+    """Find the counts of a cross-table, which has one row for each combination of labels, the target's among them."""
+    numeric = [c for c in (*features, target) if frame[c].dtype.kind in "iuf" and c not in labelled]
+    numeric = [c for c in numeric if COUNTS.fullmatch(c) or frame[c].nunique() > 2]
+    if len(numeric) != 1 or numeric == [target] or not COUNTS.fullmatch(counts := numeric[0]):
+        return None
+    labels = [column for column in features if column != counts]
+    if not labels or frame.duplicated([*labels, target]).any() or frame.duplicated(labels).mean() < 1 / 4:
+        return None
+    return counts if ((frame[counts] >= 0) & (frame[counts] % 1 == 0)).all() else None
+
+
 def assign_roles(
     table: Table,
     target: str | None,
@@ -132,7 +146,8 @@ def assign_roles(
     if asked:
         chosen = [column for column in asked if column not in excluded]
     elif len(candidates) == 1 and pd.api.types.is_numeric_dtype(frame[candidates[0]]):
-        chosen = candidates  # A sole feature stays, whatever its name.
+        # A sole feature stays, whatever its name. An identifier that the settings have left alone is no feature.
+        chosen = [column for column in candidates if len(columns) == 2 or reasons.get(column) != NAMES_ROWS]
     else:
         chosen = [column for column in candidates if not reasons.get(column)]
         chosen = chosen or [column for column in candidates if reasons[column] == COUNTS_ROWS]
@@ -144,10 +159,12 @@ def assign_roles(
         raise InputError(f"{table.faults[faulty[0]]} {remedy}")
 
     unused = [column for column in columns if column not in (target, group, time, *chosen)]
+    counts = None if asked else column_of_counts(frame, chosen, target, labelled)
+    chosen = [column for column in chosen if column != counts]
     left_out: dict[str, list[str]] = {}
     for column in unused:
         why = "by the settings" if asked or column in excluded else f"as {reasons[column]}"
         left_out.setdefault(why, []).append(column)
     notes = [f"Left out {why}: {quoted(names)}." for why, names in left_out.items()]
     dates = [c for c in unused if holds_dates(c, frame[c].dropna()) or holds_years(c, frame[c])]
-    return Roles(target, chosen, labelled, group, time, [] if is_timeless else dates, notes)
+    return Roles(target, chosen, labelled, group, time, [] if is_timeless else dates, counts, notes)

@@ -15,7 +15,7 @@ class Notebook:
         cells = nbformat.read(catalogue.lab_notebook(lab), 4).cells
         # The controls are tested in a browser.
         self.cells = [cell.source for cell in cells if cell.cell_type == "code" and "explore" not in cell.source]
-        self.text, self.errors, self.results, self.checks = "", [], None, {}
+        self.text, self.html, self.errors, self.results, self.checks = "", "", [], None, {}
 
     def at(self, text):
         return next(position for position, source in enumerate(self.cells) if text in source)
@@ -32,7 +32,7 @@ class Notebook:
 
     def run(self, *sources, fails=False):
         """Run cells until one fails. Keep what they showed."""
-        self.text, self.errors = "", []
+        self.text, self.html, self.errors = "", "", []
         for source in sources:
             self.client.execute_interactive(source, allow_stdin=True, output_hook=self._show, timeout=300)
             if self.errors:
@@ -48,6 +48,7 @@ class Notebook:
         data = content.get("data", {})
         self.errors += ["\n".join(content["traceback"])] if "traceback" in content else []
         self.text += " " + (data.get("text/markdown") or data.get("text/plain") or content.get("text", ""))
+        self.html += data.get("text/html", "")
         self.results = data.get(catalogue.RESULTS_MIME, {}).get("results", self.results)
         if check := data.get(catalogue.CHECK_MIME):
             self.checks[check["name"]] = check

@@ -191,3 +191,9 @@ def test_curvature_among_three_classes(rng):
         return find_curvature(Examples(X, np.eye(3)[y], True, np.arange(300))).found
 
     assert found(2 * X[:, 0] * X[:, 1]) and not found(2 * X[:, 1])
+
+
+def test_repeats_come_in_whole_rounds_of_folds_and_each_verdict_stands_once(rng):
+    study = study_of(examples_of(rng.normal(size=(40, 2)), rng.normal(size=40), classify=False), repeats=7)
+    assert len(study.splits) == study.asked_splits == 5
+    assert [verdict.model for verdict in study.verdicts(("mlp", "mean"))] == ["mlp", "ridge"]

@@ -31,3 +31,8 @@ def test_columns_are_named_as_in_the_labs():
 
 def test_with_one_feature_the_rows_are_drawn():
     assert "Scatter plot of P(M) against wrists_cm" in nnlab.explore("body", features="wrists_cm").picture.value
+
+
+def test_two_columns_of_one_name_are_refused():
+    with pytest.raises(nnlab.InputError, match="Two columns are named 'a'"):
+        nnlab.explore(bundled("rings").set_axis(["a", "a", "y"], axis=1))

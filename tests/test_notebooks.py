@@ -40,7 +40,7 @@ def test_a_changed_parameter_trains_and_is_never_paired_with_old_results(sex, un
     assert "in 100 epochs" in sex.text
     sex.run(finding, fails=True)
     assert sex.errors == [
-        "InputError: Some results are from before epochs was changed. Set it once, and run all cells."
+        "InputError: Some results are from before epochs was changed. Change it in one place only, and run all cells."
     ]
     sex.run(sex.cells[sex.at("report.compare")], finding)
     assert sex.results["parameters"]["epochs"] == 100 and list(sex.results["loss"]) == ["100"]
@@ -93,6 +93,17 @@ def test_a_check_says_what_is_off_and_never_stops_the_notebook(sex, function, ol
     assert message in sex.checks[function]["message"]
     sex.run(*sex.cells[position : position + 2])
     assert sex.checks[function]["status"] == "right"
+
+
+def test_a_mini_batch_as_suggested_is_not_blamed_on_overshooting(sex):
+    sex.edit("    losses = []\n", "    losses, rng, all_X, all_y = [], np.random.default_rng(0), X, y\n")
+    draw = "batch = rng.choice(all_X.shape[-1], 32); X, y = all_X[..., batch], all_y[..., batch]"
+    sex.edit("        W1, b1, W2, b2 = weights\n", f"        W1, b1, W2, b2 = weights\n        {draw}\n")
+    sex.run_from()
+    assert "On all training rows, it ends at" in sex.html and "overshoot" not in sex.html
+    assert sex.checks["train"]["status"] == "wrong" and "fails with" not in sex.checks["train"]["message"]
+    sex.run('comparison.boundary("typo")', fails=True)
+    assert "one to three of the models" in sex.errors[0]
 
 
 def test_any_model_can_join_and_only_ours_are_saved(sex):

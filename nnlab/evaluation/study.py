@@ -165,7 +165,8 @@ class Study:
     def verdicts(self, *headlines: tuple[str, str]) -> list[Verdict]:
         """Return these comparisons, then each model against the baseline."""
         baseline, *others = self.fits
-        return [self.verdict(*pair) for pair in [*headlines, *((model, baseline) for model in others)]]
+        pairs = dict.fromkeys([*map(tuple, headlines), *((model, baseline) for model in others)])
+        return [self.verdict(*pair) for pair in pairs]
 
     @cached_property
     def answer(self) -> str:
@@ -260,6 +261,7 @@ def examine(
     elif train_fraction:
         splits = stratified_splits(used, train_fraction, count, seed)
     else:
+        asked -= asked % fewest  # Folds come in whole rounds.
         seeds = np.random.default_rng(seed).integers(2**32, size=count // fewest)
         splits = [split for own in seeds for split in random_folds(used, folds, int(own))]
     fits = {name: model.fit_each(used, [split.train for split in splits]) for name, model in models.items()}

@@ -18,7 +18,7 @@ from nnlab.display.text import (
     prose,
     table,
 )
-from nnlab.errors import count
+from nnlab.errors import InputError, count, quoted
 from nnlab.evaluation import metrics
 from nnlab.evaluation.randomisation import Evidence
 from nnlab.evaluation.study import FEWEST_CASES, MARGIN, Verdict
@@ -151,6 +151,8 @@ class Comparison(Contest):
         """Draw up to three models, as fitted on the first split, over the two most telling inputs."""
         inputs = self.problem.strongest_inputs[:2].tolist()
         fits = {self.names[model]: self.study.fits[model][0] for model in models if model in self.models}
+        if not 1 <= len(fits) <= 3:
+            raise InputError(f"boundary draws one to three of the models {quoted(self.models)}.")
         ax, reading = fitted.boundary(self.problem, inputs, fits)
         point = f"How the models divide the classes by {names(self.problem.inputs[at] for at in inputs)}."
         return figure(ax, point=point, reading=reading)

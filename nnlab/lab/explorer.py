@@ -89,6 +89,8 @@ def explore(table: Any, target: Any = None, **columns: Any) -> Explorer:
         source = load_table(catalogue.locate(os.fspath(table)))
     else:
         frame = pd.DataFrame(table).rename(columns=str)
+        if frame.columns.has_duplicates:
+            raise InputError(f"Two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
         is_text = [
             name for name in frame if not pd.api.types.is_numeric_dtype(frame[name]) or frame[name].dtype == np.bool_
         ]

@@ -8,8 +8,8 @@ from nnlab.display.text import Blocks, bullets, name, prose
 from nnlab.errors import count
 from nnlab.lab.contest import Contest
 
+BREIMAN = "Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32."
 REFERENCES = [
-    "Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32.",
     "Hoerl, A. E. and Kennard, R. W. (1970). Ridge regression: biased estimation for nonorthogonal problems. "
     "*Technometrics* 12, 55-67.",
     "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. *Machine Learning* 52, 239-281.",
@@ -27,6 +27,7 @@ def section(contest: Contest) -> Blocks:
     scheme = f"{splits} cross-validation splits"
     if problem.time:
         scheme = f"{splits} splits that each tested on rows later by {name(problem.time)} than their training rows"
+    ranks_features = len(problem.encoder.names) > 1 and not contest.saved.is_constant
     paragraph = prose(
         f"We predicted {name(problem.target)} from {count(len(problem.encoder.names), 'feature')} in",
         f"{count(len(problem.distinct.X), 'row')}, using nnlab {version('nnlab')}.",
@@ -40,6 +41,6 @@ def section(contest: Contest) -> Blocks:
         "overlap of the splits (Nadeau and Bengio 2003). Any association between features and target, and any beyond",
         "a linear one, were tested by randomisation at the 5% level (Ojala and Garriga 2010).",
         "The model with the lowest held-out loss, or a simpler one that all but equalled it, was refitted on all rows.",
-        "The importance of features was measured by permutation (Breiman 2001).",
+        "The importance of features was measured by permutation (Breiman 2001)." if ranks_features else "",
     )
-    return Blocks(paragraph, bullets(REFERENCES))
+    return Blocks(paragraph, bullets([BREIMAN, *REFERENCES] if ranks_features else REFERENCES))

@@ -68,7 +68,9 @@ class Session:
         used: dict[str, Any] = {}
         for name, value in self._made_from(self._reads):
             if used.setdefault(name, value) != value:
-                raise InputError(f"Some results are from before {name} was changed. Set it once, and run all cells.")
+                raise InputError(
+                    f"Some results are from before {name} was changed. Change it in one place only, and run all cells."
+                )
         changed = [name for name, value in used.items() if self._now(name) != value]
         return {name: used.get(name, value) for name, value in self.values().items()}, changed
 

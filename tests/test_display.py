@@ -75,11 +75,10 @@ def test_classes_beyond_the_colours_are_merged_and_the_legend_says_so():
     assert legend_of(ax) == [*"defghij", "3 other classes"] and len({line.get_color() for line in ax.lines}) == 8
 
 
-@pytest.mark.parametrize("as_probabilities", [True, False])
-def test_a_boundary_runs_where_the_predicted_class_changes(as_probabilities):
+def test_a_boundary_runs_where_the_predicted_class_changes():
     grid = np.linspace(0, 3, 61)
     scores = np.exp(-((np.tile(grid, (61, 1))[..., None] - [0.5, 1.5, 2.5]) ** 2))
-    surface = scores / scores.sum(axis=-1, keepdims=True) if as_probabilities else scores.argmax(axis=-1)
+    surface = scores / scores.sum(axis=-1, keepdims=True)
     points = np.array([[0.5, 1], [1.5, np.nan], [2.5, 1]])
     ax = plots.plot_boundary(points, np.arange(3), (grid, grid), {"model": surface}, "xy", "abc")
     edges = np.concatenate([path.vertices[:, 0] for lines in ax.collections for path in lines.get_paths()])

@@ -1,28 +1,23 @@
 """Plots of the checks: repeated splits, restarts, cross-validation, ROC and calibration."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from nnlab.display.figure import BLUE, DASHES, GREY, INK, RED, colours, legend, panel, rows_panel, styled, wrapped
-from nnlab.display.plots import logarithmic
+from nnlab.display.figure import BLUE, GREY, INK, RED, legend, panel, rows_panel, styled, wrapped
+from nnlab.display.plots import logarithmic, named_lines
 from nnlab.models.examples import Array
 
 
 @styled
-def plot_differences(
-    differences: Mapping[str, Array], means: Mapping[str, Array], label: str, ax: Axes | None = None
-) -> Axes:
-    """Each split's difference against a line at zero. Each of `means` is a mean and the two ends of its interval."""
-    ax = rows_panel(ax, list(means), 3.0)
+def plot_differences(gaps: Array, overall: Sequence[float], label: str, ax: Axes | None = None) -> Axes:
+    """Each split's difference against a line at zero. `overall` is the low end, the difference and the high end."""
+    ax, gaps = rows_panel(ax, ["All splits"], 3.0), gaps[:100]
     ax.axvline(0, color=GREY, linewidth=1)
-    for row, (title, (mean, low, high)) in enumerate(means.items()):
-        values = differences[title][:100]
-        ax.plot(values, row + np.linspace(-0.5, 0.05, len(values)), "o", color="#666666", alpha=0.5, markeredgewidth=0)
-        ax.plot([low, mean, high], [row + 0.3] * 3, color=INK, marker="D", markevery=[1], linewidth=1.3)
-    ax.set(xlabel=wrapped(label), label=f"{label} on each split, with the mean and its interval: {', '.join(means)}")
+    ax.plot(gaps, np.linspace(-0.5, 0.05, len(gaps)), "o", color="#666666", alpha=0.5, markeredgewidth=0)
+    ax.plot(overall, [0.3] * 3, color=INK, marker="D", markevery=[1], linewidth=1.3)
+    ax.set(xlabel=wrapped(label), label=f"{label} on each split, with the mean and its interval")
     return ax
 
 
@@ -70,10 +65,6 @@ def plot_rates(
     ax = panel(ax, height=2.4)
     top = min(1.0, 1.1 * max(np.nanmax(curve, initial=0) for curve in curves.values())) or 1.0
     ax.plot([0, top], [0, top], color=GREY, linewidth=0.8)
-    lines = [
-        ax.plot(*curve, color=colour, linestyle=dash, marker=marker, linewidth=1.4)[0]
-        for curve, colour, dash in zip(curves.values(), colours(curves), cycle(DASHES))
-    ]
-    legend(ax, lines, list(curves))
+    legend(ax, named_lines(ax, curves, marker=marker, linewidth=1.4), list(curves))
     ax.set(xlabel=xlabel, ylabel=ylabel, label=f"{ylabel} against {xlabel.lower()} for {', '.join(curves)}")
     return ax

@@ -20,10 +20,10 @@ LONGEST_LINE = 500
 MOST_LEVELS = 12
 
 
-def _lines(ax: Axes, curves: Mapping[str, tuple[Array, Array]]) -> list[Line2D]:
+def named_lines(ax: Axes, curves: Mapping[str, tuple[Array, Array]], **style: Any) -> list[Line2D]:
     """Draw each curve in its own dash. A model keeps its colour from figure to figure."""
     return [
-        ax.plot(*curve, linestyle=dash, color=colour)[0]
+        ax.plot(*curve, linestyle=dash, color=colour, **style)[0]
         for curve, colour, dash in zip(curves.values(), look.colours(curves), cycle(look.DASHES))
     ]
 
@@ -114,7 +114,7 @@ def plot_points(
         ends = np.array([x[shown].min(), x[shown].max()])
         ax.plot(ends, slope * ends, color=GREY, linewidth=1, zorder=0)
     if curves:
-        lines = _lines(ax, curves)
+        lines = named_lines(ax, curves)
         if len(curves) > 1:
             legend(ax, lines, list(curves))
     extra = f", with {' and '.join(curves)}" if curves else ""
@@ -161,7 +161,7 @@ def plot_curves(
 ) -> Axes:
     """Named curves over one axis. With `total`, the last is drawn in black."""
     ax = panel(ax, look.WIDE if total else HALF, 2.4 if total else 1.6)
-    lines = _lines(ax, {title: (x, y) for title, y in curves.items()})
+    lines = named_lines(ax, {title: (x, y) for title, y in curves.items()})
     if total:
         lines[-1].set(color=INK, linestyle="-", linewidth=2.4)
     if len(lines) > 1:
@@ -193,10 +193,9 @@ def plot_bars(
     return ax
 
 
-def _margins(surface: Array, classes: int) -> Array:
+def _margins(surface: Array) -> Array:
     """By how much each class leads the best of the others, as (classes, rows, columns)."""
-    if surface.ndim == 2:
-        surface = np.dstack([1 - surface, surface]) if classes == 2 else np.eye(classes)[surface.astype(int)]
+    surface = np.dstack([1 - surface, surface]) if surface.ndim == 2 else surface
     second, first = np.sort(surface, axis=-1)[..., -2:].transpose(2, 0, 1)
     shares = surface.transpose(2, 0, 1)
     return np.asarray(shares - np.where(shares == first, second, first))
@@ -214,13 +213,12 @@ def plot_boundary(
 ) -> Axes:
     """Two columns by class, under the boundaries of up to three surfaces. The last surface also shades the plot.
 
-    At each point of the grid, a surface holds each class's probability along a last axis; or, with no such axis,
-    the probability of the second of two classes, or the number of the predicted class among more.
+    A surface holds the probability of the second of two classes, or of each class along a last axis.
     """
     ax, shown = panel(ax, height=2.4), thinned(len(y))
     codes, labels = _merged(y.astype(int), classes)
     extent = (grid[0][0], grid[0][-1], grid[1][0], grid[1][-1])
-    margins = {title: _margins(surface, len(classes)) for title, surface in surfaces.items()}
+    margins = {title: _margins(surface) for title, surface in surfaces.items()}
     last = list(margins.values())[-1]
     shade = to_rgba_array(look.COLOURS)[codes[last.argmax(axis=0)]]
     shade[..., 3] = 0.26 * last.max(axis=0).clip(0, 1)

@@ -114,9 +114,9 @@ class Comparison(Contest):
         gaps = study.scores(verdict.model, metric) - study.scores(verdict.against, metric)
         wins = int(np.sum(gaps > 0 if metric == "auc" else gaps < 0))
         point = f"The {escape(model)} beats the {escape(against)} in {wins} of {len(gaps)} splits."
-        title, ends = "All splits", np.array([verdict.difference, verdict.low, verdict.high])
+        overall = verdict.low, verdict.difference, verdict.high
         return figure(
-            check_plots.plot_differences({title: gaps}, {title: ends}, f"Difference in {METRICS[metric]}"),
+            check_plots.plot_differences(gaps, overall, f"Difference in {METRICS[metric]}"),
             point=point if gaps.any() else "The two models tie in every split.",
             reading=f"Each dot is one split: the score of the {escape(model)} less that of the {escape(against)}. "
             "Black marks the difference over all splits, with its interval.",

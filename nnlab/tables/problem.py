@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from nnlab.errors import InputError
 from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
 from nnlab.tables.draft import Draft
@@ -67,8 +66,6 @@ def prepare(
 
     `source` is the file's name, for messages. A `bundled` table's last column is known to be its target.
     """
-    if missing not in ("fill", "drop"):
-        raise InputError(f"missing must be 'fill' or 'drop', not {missing!r}.")
     roles = assign_roles(table, target, features, exclude, categories, group, time)
     draft = Draft(table, roles)
     if not target and not bundled:

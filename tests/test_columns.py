@@ -371,9 +371,9 @@ def test_the_only_feature_is_not_offered_as_a_group_and_row_numbers_do_not_repla
             problem_of(chicks, tmp_path, **choice)
 
 
-@pytest.mark.parametrize("outcomes", [["no", "yes"], [0, 1]])
-def test_a_table_of_counts_gives_the_rows_that_it_counts(outcomes, tmp_path):
-    cells = pd.MultiIndex.from_product([list("abc"), list("FM"), outcomes], names=["ward", "sex", "y"])
+@pytest.mark.parametrize(("wards", "outcomes"), [(list("abc"), ["no", "yes"]), ([10, 20, 30], [0, 1])])
+def test_a_table_of_counts_gives_the_rows_that_it_counts(wards, outcomes, tmp_path):
+    cells = pd.MultiIndex.from_product([wards, list("FM"), outcomes], names=["ward", "sex", "y"])
     counted = cells.to_frame(index=False).assign(Freq=[30, 5, 0, 12, 9, 9, 999, 999, 1, 7, 3, 20])
     problem = problem_of(counted, tmp_path, target="y")
     assert problem.encoder.names == ["ward", "sex"] and "as many rows as Freq says, 2,094" in told(problem.cautions)
@@ -387,3 +387,5 @@ def test_a_table_of_counts_gives_the_rows_that_it_counts(outcomes, tmp_path):
 def test_a_count_that_was_measured_on_each_case_is_a_feature(table, tmp_path):
     cases = table.assign(a=list("pqrs") * 10, count=np.arange(40) % 7).drop(columns="b")
     assert problem_of(cases, tmp_path, target="y").encoder.names == ["a", "count"]
+    shaken = table.assign(a=list("pqrs") * 10, frequency=np.arange(40) % 5 * 10, y=np.sqrt(range(40))).drop(columns="b")
+    assert problem_of(shaken, tmp_path, target="y").encoder.names == ["a", "frequency"]

@@ -30,7 +30,7 @@ class Draft:
     """The steps of `prepare`: the rows that are still in, and what has been said so far."""
 
     def __init__(self, table: Table, roles: Roles) -> None:
-        self.table, self.roles = table, roles
+        self.table, self.roles, self.lines = table, roles, table.lines
         self.frame = table.frame.reset_index(drop=True)
         self.notes = [*table.notes, *roles.notes]
         self.cautions: list[str] = []
@@ -44,6 +44,7 @@ class Draft:
             limits.check(cases := int(self.frame[column].astype(float).sum()), limits.ROWS, f"cases in {column!r}")
             repeated = self.frame.index.repeat(self.frame[column].astype(int))
             self.frame = self.frame.loc[repeated, self.frame.columns != column].reset_index(drop=True)
+            self.lines = [self.lines[row] for row in repeated] if len(self.lines) else ()
             self.cautions.append(
                 f"Each line was taken to stand for as many rows as {column!r} says, {cases:,} in all. "
                 "If that is a measurement, list it in features."
@@ -68,7 +69,7 @@ class Draft:
             self.cautions.append(f"Far from the rest of its column, and so taken as missing: {listed(wild, 5)}.")
 
     def place(self, row: int) -> str:
-        return f"line {self.table.lines[row]}" if len(self.table.lines) else f"row {row + 1}"
+        return f"line {self.lines[row]}" if len(self.lines) else f"row {row + 1}"
 
     def drop_incomplete(self, needed: list[str]) -> None:
         complete, gaps = self.frame[needed].notna().all(axis=1), _gaps_by_column(self.frame[needed])

@@ -1,5 +1,6 @@
 """Deciding what each column is for: target, feature, group, time, or nothing."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -93,15 +94,18 @@ def is_identifier(column: str, present: Any) -> bool:
 
 
 def column_of_counts(frame: Any, features: list[str], target: str, labelled: list[str]) -> str | None:
-    """Find the counts of a cross-table, which has one row for each combination of labels, the target's among them."""
-    numeric = [c for c in (*features, target) if frame[c].dtype.kind in "iuf" and c not in labelled]
-    numeric = [c for c in numeric if COUNTS.fullmatch(c) or frame[c].nunique() > 2]
-    if len(numeric) != 1 or numeric == [target] or not COUNTS.fullmatch(counts := numeric[0]):
+    """Find the counts of a cross-table, which has one row for each combination of values, the target's among them."""
+    counts = next((c for c in features if COUNTS.fullmatch(c) and frame[c].dtype.kind in "iuf"), None)
+    others = [column for column in features if column != counts]
+    if not counts or counts in labelled or not others or not ((frame[counts] >= 0) & (frame[counts] % 1 == 0)).all():
         return None
-    labels = [column for column in features if column != counts]
-    if not labels or frame.duplicated([*labels, target]).any() or frame.duplicated(labels).mean() < 1 / 4:
+    cells = frame[[*others, target]]
+    if cells.duplicated().any() or cells.duplicated(others).mean() < 1 / 4:
         return None
-    return counts if ((frame[counts] >= 0) & (frame[counts] % 1 == 0)).all() else None
+    # Measurements never repeat a combination either, so with numbers every combination must be there.
+    sizes = {column: cells[column].nunique() for column in cells}
+    has_numbers = any(cells[c].dtype.kind in "iuf" and c not in labelled and size > 2 for c, size in sizes.items())
+    return None if has_numbers and math.prod(sizes.values()) != len(cells) else counts
 
 
 def assign_roles(

@@ -86,6 +86,11 @@ def test_a_boundary_runs_where_the_predicted_class_changes():
     assert legend_of(ax) == [*"abc", "model"]
 
 
+def test_a_short_logarithmic_axis_has_ticks_to_read_it_by():
+    ax = plots.plot_progress({"loss": np.geomspace(0.7, 0.02)}, "Epoch", "Loss")
+    assert [tick for tick in ax.get_yticks() if 0.02 < tick < 0.7] == pytest.approx([0.03, 0.1, 0.3])
+
+
 def test_levels_are_labels_with_their_means():
     ax = plots.plot_levels(["b", "$a$"], [np.array([1, np.nan, 3]), np.array([7.0])], "kind", "mass")
     assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "$a$"]

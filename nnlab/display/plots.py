@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from nnlab.display import figure as look
 from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, rows_panel, styled, thinned, wrapped
@@ -44,6 +44,8 @@ def logarithmic(ax: Axes, values: Array) -> None:
     values = values[np.isfinite(values)]
     if len(values) and values.min() > 0 and values.max() > 30 * values.min():
         ax.set_yscale("log")
+        if values.max() < 300 * values.min():  # Powers of ten alone could leave a single tick.
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value, 1)))
         ax.yaxis.set_minor_locator(NullLocator())
 

@@ -110,9 +110,12 @@ def which_was_saved(contest: Contest) -> str:
         return f"The saved model is the {saved}, which gives every row the same answer."
     if contest.is_saved_on_a_tie:
         return f"The {saved} is simpler and scored within {TIE:.0%} of the best, so it was saved."
-    if contest.study.beats(contest.recommended, contest.baseline, by=0):
-        return f"The {saved} scored best, so it was saved."
-    return f"The {saved} was saved: it is the best that uses the features."
+    if not contest.study.signal.found:
+        return f"The {saved} scored best, and was saved."
+    if not contest.study.beats(contest.recommended, contest.baseline, by=0):
+        return f"The {saved} was saved, as the best model that uses the features."
+    why = "its probabilities were" if contest.study.metric == "log_loss" else "it scored"
+    return f"The {saved} is recommended and saved: {why} best."
 
 
 def key_figure(contest: Contest) -> Captioned:

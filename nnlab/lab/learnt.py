@@ -51,7 +51,7 @@ def section(contest: Contest) -> Blocks:
 def _equation(contest: Contest) -> Blocks:
     fit = contest.saved.fit_
     if max(fit.network.sizes) > MOST_TERMS:
-        return Blocks(prose(f"Its sums have over {MOST_TERMS} terms, so the weights are left to the model file."))
+        return Blocks(prose("Its equation is too long to print. The model file lists its weights."))
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
         scale_x, scale_y = map(Scaler.identity, fit.network.sizes)
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)

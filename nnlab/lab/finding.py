@@ -115,7 +115,7 @@ def which_was_saved(contest: Contest) -> str:
     if not contest.study.beats(contest.recommended, contest.baseline, by=0):
         return f"The {saved} was saved, as the best model that uses the features."
     why = "its probabilities were" if contest.study.metric == "log_loss" else "it scored"
-    return f"The {saved} is recommended and saved: {why} best."
+    return f"The {saved} is recommended, and was saved: {why} best."
 
 
 def key_figure(contest: Contest) -> Captioned:

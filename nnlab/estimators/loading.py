@@ -12,8 +12,8 @@ from nnlab.estimators.linear import LogisticRegression, Majority, Mean, Perceptr
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
 from nnlab.estimators.trained import LabNetwork, LabPerceptron
 
-KINDS: list[type[Estimator]] = [Mean, Majority, Ridge, LogisticRegression, Perceptron, MLPRegressor, MLPClassifier]
-KINDS += [LabNetwork, LabPerceptron]
+ESTIMATORS = Mean, Majority, Ridge, LogisticRegression, Perceptron, MLPRegressor, MLPClassifier
+KINDS: dict[str, type[Estimator]] = {kind.__name__: kind for kind in (*ESTIMATORS, LabNetwork, LabPerceptron)}
 
 
 def load_model(path: str | os.PathLike[str]) -> Estimator:
@@ -23,7 +23,7 @@ def load_model(path: str | os.PathLike[str]) -> Estimator:
         document = json.loads(files.read(file))
         if document["format"] > model_file.FORMAT:
             raise InputError(f"{file.name} has format {document['format']}, which needs a newer nnlab.")
-        model = {kind.__name__: kind for kind in KINDS}[document["model"]](**document["settings"])
+        model = KINDS[document["model"]](**document["settings"])
         learnt = model_file.unpack(document)
         if model.is_classifier != ("classes_" in learnt):
             raise ValueError("the target does not match the model")

@@ -52,7 +52,8 @@ def load_table(path: Path, decimal: str | None = None, sheet: str | None = None)
             typed[name], units[name] = (labels(columns.text[at]), "") if is_text else columns.numbers(at)
         except InputError as error:
             typed[name], faults[name] = labels(columns.text[at]), str(error)
-        if isinstance(values := typed[name], np.ndarray) and np.all(values == np.rint(values)):
+        is_float = isinstance(values := typed[name], np.ndarray) and values.dtype.kind == "f"
+        if is_float and np.all(values == np.rint(values)):
             typed[name] = values.astype(np.int64) if np.abs(values).max() < 2**53 else values
     return Table(
         pd.DataFrame(typed), faults, notes, {name: unit for name, unit in units.items() if unit}, columns.body.lines

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := $(BIN)/python
 
-.PHONY: reports course lab test test-browser test-install lint benchmark calibration accuracy small-tables
+.PHONY: reports course lab test test-slow test-browser test-install lint benchmark calibration accuracy small-tables
 
 reports: .venv/run.stamp
 	$(PY) -m nnlab run --out reports
@@ -16,6 +16,9 @@ lab: .venv/run.stamp
 
 test: .venv/test.stamp
 	$(PY) -m pytest -n auto --dist loadfile
+
+test-slow: .venv/test.stamp
+	$(PY) -m pytest -n auto -m slow
 
 test-browser: .venv/dev.stamp
 	$(PY) -m pytest -m browser

@@ -17,8 +17,8 @@ from scipy import optimize, stats
 from benchmarks import simulated as sim
 from nnlab.estimators.contenders import contenders
 from nnlab.evaluation.study import examine
-from nnlab.tables.frame import Table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table
 
 NEW_ROWS = 2000
 HELPS = ("helps", "probably helps")

@@ -16,13 +16,13 @@ import nnlab
 from benchmarks.timing import ROOT, Contest, Run, rscript, timed
 from nnlab import catalogue
 from nnlab.evaluation.metrics import rmse
-from nnlab.evaluation.splits import random_folds, stratified_splits
 from nnlab.evaluation.study import Study
-from nnlab.evaluation.tuning import search_sizes
 from nnlab.models.examples import Scaler
+from nnlab.models.sizes import search_sizes
+from nnlab.models.splits import random_folds, stratified_splits
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table
 from nnlab.runner import cells
-from nnlab.tables.frame import Table
-from nnlab.tables.problem import prepare
 
 warnings.simplefilter("ignore")
 SIZES = [1, 2, 4, 5]

@@ -14,8 +14,8 @@ from benchmarks.timing import Contest, timed
 from nnlab.estimators.linear import Ridge
 from nnlab.files import csv_bytes
 from nnlab.prediction import predict_file
-from nnlab.tables.frame import Table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table
 
 # What pandas has to be told of each file, and nnlab finds out.
 FORMATS = {"clean": {}, "messy": {"sep": ";", "decimal": ","}}

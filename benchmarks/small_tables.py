@@ -22,8 +22,8 @@ from sklearn.preprocessing import StandardScaler
 
 from nnlab.estimators.contenders import contenders
 from nnlab.evaluation.study import examine
-from nnlab.tables.frame import Table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table
 
 SIZES = (40, 80, 150, 300)  # The tables take these in turn.
 # Package, table, and the target followed by the features.

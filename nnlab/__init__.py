@@ -13,7 +13,7 @@ _HOMES = {
     "Perceptron": "estimators.linear",
     "explore": "lab.explorer",
     "load_model": "estimators.loading",
-    "read_table": "tables.frame",
+    "read_table": "reading.frame",
 }
 __all__ = list(_HOMES)
 

@@ -102,7 +102,7 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, exercises: bool
     The column `name` names the job's folder. The others are parameters, where a blank cell is the default, or are
     carried into the answer sheet. Run again, it redoes only what is missing or changed.
     """
-    from nnlab.runner.batch import hand_out, plan_batch, run_batch
+    from nnlab.classroom.batch import hand_out, plan_batch, run_batch
 
     rows = plan_batch(find_notebook(lab), table, Options(**options), out, exercises)
     if carried := dict.fromkeys(column for row in rows for column in row.entry.carried):
@@ -137,7 +137,7 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 
     This runs the students' code with your rights. Use an account or a container that holds nothing else.
     """
-    from nnlab.runner.marking import find_submissions, mark_all, read_references
+    from nnlab.classroom.marking import find_submissions, mark_all, read_references
 
     jobs, references = find_submissions(folder, out), read_references(list(map(find_notebook, labs)))
     counts = Counter(mark_all(jobs, references, out, timeout, workers, warn))

@@ -106,7 +106,7 @@ def declaration(path: Path) -> Declaration:
         declared = assignments("".join(tagged[0]["source"])) if tagged else {}
     except SyntaxError as error:
         raise InputError(f"{path.name}: line {error.lineno} of the parameters cell: {error.msg}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError(f"{path.name} is not a Jupyter notebook.") from None
     if any(RELEASED_IMPORT in source for source in sources):
         raise InputError(

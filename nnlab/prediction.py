@@ -16,11 +16,11 @@ from nnlab.estimators.loading import load_model
 from nnlab.files import csv_text
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
-from nnlab.tables.columns import Columns
-from nnlab.tables.encoding import Feature
-from nnlab.tables.frame import labels
-from nnlab.tables.grid import read_grid
-from nnlab.tables.layout import find_table
+from nnlab.preparing.encoding import Feature
+from nnlab.reading.columns import Columns
+from nnlab.reading.frame import labels
+from nnlab.reading.grid import read_grid
+from nnlab.reading.layout import find_table
 
 OUR_HEADER = re.compile(rb"(.*[,;\t]prediction)(?:_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
 

@@ -22,7 +22,7 @@ class Rule:
     def check(self, name: str, value: Any) -> Any:
         try:
             return self.read(value)
-        except (ValueError, TypeError, KeyError, OverflowError):
+        except ValueError, TypeError, KeyError, OverflowError:
             raise InputError(f"{name} must be {self.meaning}, not {value!r}.") from None
 
 

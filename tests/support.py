@@ -13,8 +13,8 @@ import pandas as pd
 from bs4 import BeautifulSoup
 
 from nnlab.models.examples import Examples
-from nnlab.tables.frame import load_table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import load_table
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -9,8 +9,8 @@ import pytest
 from support import QUICK, ROOT, bundled, nnlab_command, page, results, words, write_notebook
 
 from nnlab import catalogue
+from nnlab.classroom.batch import plan_batch
 from nnlab.runner import index
-from nnlab.runner.batch import plan_batch
 from nnlab.runner.jobs import Options, find_notebook
 
 

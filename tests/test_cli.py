@@ -59,7 +59,7 @@ def test_the_runner_needs_no_numerical_library_and_a_refusal_no_kernel():
         code = f"import sys; {statement}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("import nnlab.runner.batch, nnlab.runner.marking, nnlab.runner.exporter") & {
+    assert not imported("import nnlab.classroom.batch, nnlab.runner.marking, nnlab.runner.exporter") & {
         "numpy",
         "pandas",
         "matplotlib",

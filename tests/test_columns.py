@@ -7,9 +7,9 @@ from support import ROOT, problem_of
 
 from nnlab import InputError, LogisticRegression
 from nnlab.estimators.linear import Ridge
-from nnlab.tables.frame import Table, load_table
-from nnlab.tables.problem import prepare
-from nnlab.tables.suspects import wild_cells
+from nnlab.preparing.problem import prepare
+from nnlab.preparing.suspects import wild_cells
+from nnlab.reading.frame import Table, load_table
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from nnlab.estimators.contenders import contenders
 from nnlab.evaluation.randomisation import find_curvature, find_signal
 from nnlab.evaluation.study import examine
 from nnlab.models.examples import Examples
-from nnlab.tables.frame import Table, load_table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table, load_table
 
 CASES = ROOT / "tests" / "cases"
 HELPS = ("helps", "probably helps")

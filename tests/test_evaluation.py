@@ -11,11 +11,11 @@ from nnlab.errors import InputError
 from nnlab.estimators.contenders import contenders
 from nnlab.estimators.linear import Majority, Mean, Ridge
 from nnlab.evaluation import explanation, intervals, metrics
-from nnlab.evaluation.splits import inner_folds, random_folds, stratified_splits
 from nnlab.evaluation.study import examine
-from nnlab.evaluation.tuning import one_standard_error
 from nnlab.models.examples import Examples
-from nnlab.tables.rows import leakproof_groups
+from nnlab.models.sizes import one_standard_error
+from nnlab.models.splits import inner_folds, random_folds, stratified_splits
+from nnlab.preparing.rows import leakproof_groups
 
 
 @dataclass

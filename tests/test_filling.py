@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nnlab import load_model
 from nnlab.estimators.linear import Mean, Ridge
 from nnlab.models.examples import Examples, Scaler
-from nnlab.tables.frame import Table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import Table
 
 
 def correlated(rng, rows, columns, correlation=0.6):

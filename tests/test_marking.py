@@ -14,7 +14,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from support import QUICK, STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue
-from nnlab.runner import cells, marking, runner
+from nnlab.classroom import marking
+from nnlab.runner import cells, runner
 
 SETUP = """from IPython.display import display
 

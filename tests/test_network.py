@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from nnlab.display.diagram import plot_network
 from nnlab.models import functions
-from nnlab.models.curvature import LBFGS, LevenbergMarquardt, jacobian
 from nnlab.models.examples import Sample, Scaler
 from nnlab.models.network import Network
 from nnlab.models.optimisers import GlobalRprop, GradientDescent, RpropMinus, RpropPlus
+from nnlab.models.second_order import LBFGS, LevenbergMarquardt, jacobian
 from nnlab.models.training import build_stack, minimise, train
 
 OUTPUTS = [("linear", "sse", 1), ("linear", "sse", 2), ("logistic", "sse", 1), ("tanh", "sse", 1)]

@@ -8,8 +8,8 @@ from support import ROOT, nnlab_command
 from nnlab import InputError
 from nnlab.estimators.linear import LogisticRegression, Mean, Ridge
 from nnlab.prediction import guard_output, predict_file
-from nnlab.tables.frame import load_table
-from nnlab.tables.problem import prepare
+from nnlab.preparing.problem import prepare
+from nnlab.reading.frame import load_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RNG = np.random.default_rng(0)

@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from support import ROOT, bundled
 
 from nnlab import InputError, catalogue, limits, read_table
-from nnlab.tables.frame import load_table
+from nnlab.reading.frame import load_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:table")
 CASES = ROOT / "tests/cases"
@@ -355,7 +355,7 @@ def test_read_table_warns_of_the_lines_that_it_skips_and_of_a_wrong_total(tmp_pa
 
 
 def test_a_roster_is_read_without_numpy(tmp_path):
-    code = "import sys, pathlib; from nnlab.tables.grid import read_grid; grid = read_grid(pathlib.Path(sys.argv[1]))"
+    code = "import sys, pathlib; from nnlab.reading.grid import read_grid; grid = read_grid(pathlib.Path(sys.argv[1]))"
     code += "; print(grid.rows, grid.lines, 'numpy' in sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code, workbook(tmp_path, [["name"], [], ["007"]])], capture_output=True

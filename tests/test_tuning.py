@@ -14,9 +14,9 @@ from support import bundled
 import nnlab
 from nnlab import LogisticRegression, MLPClassifier, MLPRegressor
 from nnlab.estimators.linear import Ridge, coefficient_intervals
-from nnlab.evaluation.tuning import search_sizes
 from nnlab.models import training
 from nnlab.models.examples import Examples
+from nnlab.models.sizes import search_sizes
 
 GATES = [[0, 0], [0, 1], [1, 0], [1, 1]]
 SEARCH = {"activation": "tanh", "restarts": 50, "folds": 10, "weight_decay": 0.01, "seed": 0}

@@ -36,7 +36,7 @@ def _merged(y: Array, classes: Sequence[str]) -> tuple[Array, list[str]]:
     kept = np.sort(np.argsort(-np.bincount(y, minlength=len(classes)), kind="stable")[: most - 1])
     codes = np.full(len(classes), most - 1)
     codes[kept] = range(most - 1)
-    return codes, [*(classes[at] for at in kept), f"{len(classes) - len(kept)} other classes"]
+    return codes, [*(classes[at] for at in kept.tolist()), f"{len(classes) - len(kept)} other classes"]
 
 
 def logarithmic(ax: Axes, values: Array) -> None:

@@ -17,11 +17,11 @@ from nnlab.estimators import model_file
 from nnlab.files import as_json, publish
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
-from nnlab.tables.encoding import Encoder, Feature, as_frame, indicators
-from nnlab.tables.rows import leakproof_groups
+from nnlab.preparing.encoding import Encoder, Feature, as_frame, indicators
+from nnlab.preparing.rows import leakproof_groups
 
 if TYPE_CHECKING:
-    from nnlab.tables.problem import Problem
+    from nnlab.preparing.problem import Problem
 
 
 class Estimator(ABC):
@@ -68,7 +68,7 @@ class Estimator(ABC):
             warnings.warn(self.shortfall(), ConvergenceWarning, stacklevel=2)
         return self
 
-    def fit_problem(self, problem: "Problem", interval: tuple[float, float] | None = None) -> Self:
+    def fit_problem(self, problem: Problem, interval: tuple[float, float] | None = None) -> Self:
         """Fit on a prepared table's distinct rows, with all that the model needs to leave the notebook."""
         if problem.labels:
             self.classes_ = model_file.label_array(sorted(problem.labels))

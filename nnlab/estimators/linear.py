@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab import rules
+from nnlab import budgets, rules
 from nnlab.errors import quoted
 from nnlab.estimators.base import Classifier, Estimator, ProbabilityClassifier, Regressor
-from nnlab.evaluation import penalties, splits
-from nnlab.models import logistic, perceptron
+from nnlab.models import logistic, penalties, perceptron, splits
 from nnlab.models.coefficients import unpenalised_intervals
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.restarts import Recipe, best_fits
 from nnlab.models.ridge import RidgePath
 from nnlab.models.separation import Separation, find_separation
-from nnlab.tables.encoding import Encoder
+from nnlab.preparing.encoding import Encoder
 
 LINEAR = Recipe(hidden=(), restarts=1)
 # Newton's method costs weights² a row. Beyond this many, L-BFGS is far quicker: sooner if a firm penalty helps it.
@@ -85,7 +84,7 @@ def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -
     """
     fit = model.fit_
     coefficients = fit.coefficients[:, 1:]
-    blocks = int(np.clip(4e9 / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
+    blocks = int(np.clip(budgets.JACKKNIFE_WORK / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
     low, high = unpenalised_intervals(examples, splits.independent_blocks(examples, blocks, seed))
     return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
 
@@ -192,7 +191,8 @@ class LogisticRegression(LinearClassifier, ProbabilityClassifier):
         shares, is_flat = np.square(self.fit_.scale_x.unscaling @ axes), sizes <= 1e-12 * sizes[-1]
         # A coefficient that can move along a flat direction, as other columns stand in for it, has no standard error.
         is_fixed = shares[:, is_flat].sum(axis=1) < 1e-14 * shares.sum(axis=1)
-        return np.where(is_fixed, shares[:, ~is_flat] @ (1 / sizes[~is_flat]), np.nan)
+        variances: Array = np.where(is_fixed, shares[:, ~is_flat] @ (1 / sizes[~is_flat]), np.nan)
+        return variances
 
     @property
     def standard_errors_(self) -> Array:

@@ -6,8 +6,7 @@ from typing import Any
 
 from nnlab import limits, rules
 from nnlab.estimators.base import Estimator, ProbabilityClassifier, Regressor
-from nnlab.evaluation import penalties
-from nnlab.models import functions
+from nnlab.models import functions, penalties
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 from nnlab.models.restarts import OPTIMISERS, Recipe, best_fits

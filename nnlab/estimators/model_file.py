@@ -10,7 +10,7 @@ from nnlab.models.examples import Array, Scaler
 from nnlab.models.filling import MOST_FACTORS
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
-from nnlab.tables.encoding import Encoder, Feature
+from nnlab.preparing.encoding import Encoder, Feature
 
 FORMAT = 2
 

@@ -46,4 +46,5 @@ def smoother(columns: Array, penalty: float) -> Array:
         sizes, axes = np.linalg.eigh(columns @ columns.T)
         columns = axes * np.sqrt(np.maximum(sizes, 0))
     root = np.linalg.cholesky(columns.T @ columns + penalty * np.eye(columns.shape[1]))
-    return columns @ np.linalg.inv(root).T
+    whitened: Array = columns @ np.linalg.inv(root).T
+    return whitened

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from nnlab.evaluation.bases import standardised
-from nnlab.evaluation.splits import has_groups
 from nnlab.models.examples import Array, Examples
+from nnlab.models.splits import has_groups
 
 MOST_LAGS, LONGEST_SEASON, CLEAR_SEASON = 24, 366, 3
 # The spread of a series may change, so its rows trade places only within a stretch of so many rows, or seasons.

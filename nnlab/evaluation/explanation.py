@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnlab.evaluation.splits import sample_rows
+from nnlab import budgets
 from nnlab.evaluation.study import Study, score
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
-
-SPLITS, ROWS = 10, 1000
-# Each feature costs a pass over the test rows, so a wide table uses only as many splits as this many cells allow.
-CELLS = 5 * 10**7
+from nnlab.models.splits import sample_rows
 
 
 def permutation_importance(study: Study, model: str, features: Sequence[slice], seed: int) -> Array:
@@ -20,10 +17,10 @@ def permutation_importance(study: Study, model: str, features: Sequence[slice], 
     Breiman (2001), Machine Learning 45, 5-32.
     """
     rng = np.random.default_rng(seed)
-    cells = len(features) * study.examples.X[study.splits[0].test[:ROWS]].size
-    count, losses = min(max(CELLS // cells, 2), SPLITS), []
+    cells = len(features) * study.examples.X[study.splits[0].test[: budgets.IMPORTANCE_ROWS]].size
+    count, losses = min(max(budgets.IMPORTANCE_CELLS // cells, 2), budgets.IMPORTANCE_SPLITS), []
     for fit, split in list(zip(study.fits[model], study.splits, strict=True))[:count]:
-        rows = split.test[sample_rows(study.examples.take(split.test), ROWS, seed)]
+        rows = split.test[sample_rows(study.examples.take(split.test), budgets.IMPORTANCE_ROWS, seed)]
         X, y = study.examples.X[rows], study.examples.y[rows]
         scores = [score(study.metric, fit, y, fit.scores(X))]
         for columns in features:

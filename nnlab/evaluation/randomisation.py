@@ -9,17 +9,18 @@ from itertools import combinations
 
 import numpy as np
 
+from nnlab import budgets
 from nnlab.evaluation.bases import curves, quantiles, smoother, standardised
 from nnlab.evaluation.exchanges import exchangeable
-from nnlab.evaluation.splits import has_groups
 from nnlab.models import logistic
 from nnlab.models.examples import Array, Examples, with_ones
+from nnlab.models.splits import has_groups
 
 LEVEL = 0.05
 DRAWS = 2000  # The table as it is, and 1,999 random ones.
 # How the level is shared between a line, bends in single features, and a surface. Most real effects show in a line.
 SHARES = (0.8, 0.1, 0.1)
-MOST_ROWS, MOST_CELLS, MOST_CLASSES = 3000, 10**6, 6
+MOST_CLASSES = 6
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def find_signal(examples: Examples) -> Evidence:
 
 def _affordable(examples: Examples, rng: np.random.Generator) -> Examples:
     """Return the latest rows, or a sample. Neither test needs the classes' true shares, so a rare one stays whole."""
-    most, y = min(MOST_ROWS, MOST_CELLS // examples.X.shape[1]), examples.y
+    most, y = min(budgets.TEST_ROWS, budgets.TEST_CELLS // examples.X.shape[1]), examples.y
     if len(y) <= most:
         return examples
     if examples.times is not None:

@@ -7,12 +7,13 @@ from typing import Protocol
 
 import numpy as np
 
+from nnlab import budgets
 from nnlab.errors import InputError
 from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
-from nnlab.evaluation.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
+from nnlab.models.splits import FOLDS, Split, later_folds, random_folds, sample_rows, stratified_splits
 
 # With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
 FEWEST_CASES = 10
@@ -21,8 +22,6 @@ FEWEST_CASES = 10
 AUC_OVERLAP = 1.5
 # Shares of the simpler model's loss: an interval inside the first is equivalence, and a gain under the second a tie.
 MARGIN, TIE = 0.05, 0.01
-# A study may cost this many rows × splits of a narrow table. Each further WIDTH inputs cost as much again.
-BUDGET, WIDTH = 50_000, 60
 SPLITS, FEWEST_SPLITS, FEWEST_ROWS = 15, 5, 1000
 
 
@@ -246,7 +245,7 @@ def examine(
     The splits are repeated folds, or `repeats` random ones if `train_fraction` is given, or follow time if the rows do.
     A large table gets fewer splits, and then a sample of its rows. `effort` multiplies what may be spent.
     """
-    affordable = effort * BUDGET / (1 + examples.X.shape[1] / WIDTH)
+    affordable = effort * budgets.STUDY_ROWS / (1 + examples.X.shape[1] / budgets.STUDY_WIDTH)
     folds = folds or FOLDS
     asked = repeats or folds * -(-SPLITS // folds)
     if examples.spans_time:

@@ -11,7 +11,7 @@ import numpy as np
 from nnlab.errors import InputError
 from nnlab.estimators.base import Estimator
 from nnlab.evaluation.study import Study, Verdict
-from nnlab.tables.problem import Problem
+from nnlab.preparing.problem import Problem
 
 NAMES = {"majority": "baseline", "mean": "baseline", "ridge": "linear model", "mlp": "tuned network"}
 METRICS = {"error": "error rate", "auc": "AUC", "rmse": "RMSE", "log_loss": "log loss"}

@@ -8,7 +8,7 @@ from nnlab.display.figure import HALF, WIDE, figure, thinning_note
 from nnlab.display.text import Blocks, bullets, escape, measured, name, names, numbers, prose, table
 from nnlab.errors import count, listed
 from nnlab.models.examples import Array
-from nnlab.tables.problem import Problem
+from nnlab.preparing.problem import Problem
 
 MOST_PANELS, MOST_ROWS = 4, 12
 

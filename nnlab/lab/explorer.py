@@ -6,21 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab import catalogue, parameters
+from nnlab import budgets, catalogue, parameters
 from nnlab.display.diagram import plot_network
 from nnlab.display.figure import figure
 from nnlab.display.text import escape, number, percent
 from nnlab.errors import InputError, count
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
-from nnlab.evaluation.splits import sample_rows, stratified_splits
 from nnlab.evaluation.study import score
 from nnlab.lab import fitted
 from nnlab.models.functions import SLOPES
 from nnlab.models.restarts import OPTIMISERS
-from nnlab.tables.frame import Table, load_table
-from nnlab.tables.problem import Problem, prepare
-
-MOST_ROWS, MOST_STEPS = 1000, 300
+from nnlab.models.splits import sample_rows, stratified_splits
+from nnlab.preparing.problem import Problem, prepare
+from nnlab.reading.frame import Table, load_table
 
 
 class Explorer:
@@ -29,7 +27,10 @@ class Explorer:
     def __init__(self, problem: Problem) -> None:
         import ipywidgets  # Slow to import, and a report has no use for it.
 
-        self.problem, self.examples = problem, problem.distinct.take(sample_rows(problem.distinct, MOST_ROWS, seed=0))
+        self.problem, self.examples = (
+            problem,
+            problem.distinct.take(sample_rows(problem.distinct, budgets.EXPLORER_ROWS, seed=0)),
+        )
         (self.split,) = stratified_splits(self.examples, 0.75, repeats=1, seed=0)
         decays = [0, 1e-4, 1e-3, 0.01, 0.1, 1, 10]
         self.controls = {
@@ -61,7 +62,9 @@ class Explorer:
     def _drawing(self) -> str:
         problem, examples, split = self.problem, self.examples, self.split
         settings = {setting: control.value for setting, control in self.controls.items()}
-        model = (MLPClassifier if problem.labels else MLPRegressor)(**settings, restarts=1, max_steps=MOST_STEPS)
+        model = (MLPClassifier if problem.labels else MLPRegressor)(
+            **settings, restarts=1, max_steps=budgets.EXPLORER_STEPS
+        )
         (fit,) = model.fit_each(examples, [split.train])
         metric, write = ("error", percent) if problem.labels else ("rmse", number)
         train, test = (

@@ -11,7 +11,7 @@ from nnlab.display.figure import HALF, thinning_note
 from nnlab.display.text import Blocks, Prose
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
-from nnlab.tables.problem import Problem
+from nnlab.preparing.problem import Problem
 
 FEW_VALUES = 10
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nnlab import budgets
 from nnlab.errors import InputError
 from nnlab.estimators.base import Estimator
 from nnlab.models.examples import Array, Examples, Scaler
@@ -43,7 +44,7 @@ class Own:
     most_cells: int | None = None
 
     def most_rows(self, examples: Examples) -> int:
-        return len(examples.X) if self.most_cells is None else affordable_rows(examples, self.most_cells)
+        return len(examples.X) if self.most_cells is None else budgets.own_rows(examples.X.shape[1], self.most_cells)
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[OwnFit]:
         rng, most = np.random.default_rng(0), self.most_rows(examples)
@@ -73,10 +74,10 @@ class Own:
         with suppress(Exception):  # Code that is written for one split may fail in any way on several.
             for length in dict.fromkeys(lengths):
                 members = np.flatnonzero(lengths == length)
-                for block in np.array_split(members, min(len(members), 1 + len(members) * length // BLOCK_ROWS)):
-                    X, y = (np.array(part, np.float32) for part in zip(*map(rows_of, block), strict=True))
+                for block in np.array_split(members, min(len(members), 1 + len(members) * int(length) // BLOCK_ROWS)):
+                    X, y = (np.array(part, np.float32) for part in zip(*map(rows_of, block.tolist()), strict=True))
                     predict = self.train(X, y)
-                    predicts |= {at: partial(_member, predict, place) for place, at in enumerate(block)}
+                    predicts |= {at: partial(_member, predict, place) for place, at in enumerate(block.tolist())}
                     if block[0] == 0 and not np.allclose(predicts[0](X[0]), alone, atol=1e-3):
                         return None
             return [predicts[at] for at in range(len(trainings))]
@@ -85,11 +86,6 @@ class Own:
 
 def _member(predict: Predict, place: int, X: Array) -> Any:
     return predict(X)[place]
-
-
-def affordable_rows(examples: Examples, cells: int) -> int:
-    """A row costs a small network about as much as 20 further inputs."""
-    return max(cells // (examples.X.shape[1] + 20), 200)
 
 
 def stacked(train: Callable[[Array, Array], Predict], most_cells: int | None = None) -> Own:

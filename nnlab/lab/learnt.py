@@ -111,8 +111,8 @@ def _importance(contest: Contest, losses: Array, order: list[int]) -> Captioned:
 def _effects(contest: Contest, positions: list[int]) -> Captioned:
     problem, X = contest.problem, contest.study.examples.filled()
     panels, spans = zip(*(_effect(contest, X, at) for at in positions), strict=True)
-    low, high = (0, 1) if problem.labels else (min(map(np.min, spans)), max(map(np.max, spans)))
-    margin = 0.05 * (high - low) or 1
+    low, high = (0, 1) if problem.labels else (np.concatenate(spans).min(), np.concatenate(spans).max())
+    margin = 0.05 * float(high - low) or 1
     for ax in panels:  # Levels run down the side, so their predictions run across.
         (ax.set_ylim if ax.get_label().startswith("Curves") else ax.set_xlim)(low - margin, high + margin)
     what = f"probability of {name(problem.classes[-1])}" if problem.labels else name(problem.target)

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab import r
+from nnlab import budgets, r
 from nnlab.display.text import Blocks, name, percent, prose, table
 from nnlab.errors import InputError, count
 from nnlab.evaluation import intervals, metrics
-from nnlab.evaluation.splits import sample_rows
-from nnlab.lab.learners import affordable_rows
 from nnlab.models.examples import Array, Examples, Sample, Scaler
 from nnlab.models.fit import Fit
-from nnlab.tables.problem import Problem
+from nnlab.models.splits import sample_rows
+from nnlab.preparing.problem import Problem
 
 
 def _frame(X: Array, y: Array) -> Any:
@@ -117,7 +116,7 @@ def split(
     if is_train.sum() < 2 or is_train.all():
         raise InputError(f"train_fraction={fraction} leaves {is_train.sum()} of {len(units)} rows to train on.")
     train = drawn if problem.named_groups is None else np.random.default_rng(0).permutation(np.flatnonzero(is_train))
-    most = len(train) if most_cells is None else affordable_rows(problem.examples, most_cells)
+    most = len(train) if most_cells is None else budgets.own_rows(len(problem.inputs), most_cells)
     return OneSplit(problem, train, np.flatnonzero(~is_train), most)
 
 
@@ -162,7 +161,7 @@ class Standardised:
 def standardised(problem: Problem, *, scale_target: bool = True, most_cells: int | None = None) -> Standardised:
     examples = problem.examples
     if most_cells is not None:
-        examples = examples.take(sample_rows(examples, affordable_rows(examples, most_cells), seed=0))
+        examples = examples.take(sample_rows(examples, budgets.own_rows(len(problem.inputs), most_cells), seed=0))
     sample, about = examples.sample(), "So is the target, but errors are reported in its own unit."
     if not scale_target:
         sample, about = replace(sample, scale_y=Scaler.identity(1)), "The target is left in its own unit."

@@ -14,7 +14,7 @@ from typing import Any
 
 from IPython.display import display
 
-from nnlab import catalogue, parameters
+from nnlab import budgets, catalogue, parameters
 from nnlab.display.text import Blocks, Html, escape, name, names, plain_text, prose, table
 from nnlab.errors import ConvergenceWarning, InputError, suggestion
 from nnlab.estimators.contenders import contenders
@@ -27,13 +27,11 @@ from nnlab.lab.comparison import Comparison
 from nnlab.lab.contest import NAMES
 from nnlab.lab.learners import learner
 from nnlab.lab.session import Session, is_live
+from nnlab.preparing.problem import Problem, prepare
+from nnlab.reading.frame import load_table
 from nnlab.rules import Rule
-from nnlab.tables.frame import load_table
-from nnlab.tables.problem import Problem, prepare
 
 PACKAGES = ("nnlab", "numpy", "scipy", "pandas", "matplotlib")
-# Without a network to tune, a comparison can afford this many times the rows and splits.
-LINEAR_EFFORT = 5
 
 
 class Report:
@@ -106,7 +104,7 @@ class Report:
             raise InputError("A comparison needs a baseline, and at least one more model.")
         seed = self._session.read("check_seed")["check_seed"]
         learners = {key: learner(key, model, problem.examples) for key, model in models.items()}
-        effort = 1 if "mlp" in models else LINEAR_EFFORT
+        effort = 1 if "mlp" in models else budgets.LINEAR_EFFORT
         study = examine(
             learners,
             problem.distinct,

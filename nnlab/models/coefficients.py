@@ -44,4 +44,5 @@ def unpenalised_intervals(examples: Examples, block_of_row: Array) -> Array:
         variance += np.where(TRACE * np.abs(inverse.diagonal()) < 1e-4, np.square(shift), np.nan)
     margin = stdtrit(len(blocks) - 1, 0.975) * np.sqrt(variance * (1 - 1 / len(blocks))).reshape(weights.shape)
     limits: Array = np.array([weights - margin, weights + margin])[..., 1:] * sample.scale_y.spread[:, None]
-    return limits / np.where(sample.scale_x.spread > 0, sample.scale_x.spread, np.nan)
+    limits /= np.where(sample.scale_x.spread > 0, sample.scale_x.spread, np.nan)
+    return limits

@@ -5,18 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlab import limits
+from nnlab import budgets, limits
 from nnlab.errors import InputError
-from nnlab.models.curvature import LBFGS, LevenbergMarquardt
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
 from nnlab.models.optimisers import GradientDescent, Optimiser, RpropPlus
+from nnlab.models.second_order import LBFGS, LevenbergMarquardt
 from nnlab.models.training import Trained, train
 
 OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
-# Starts compete on at most this many rows. The winner then trains on all of them.
-AUDITION_ROWS = 4000
 # Levenberg-Marquardt costs weights² a row. L-BFGS gets there sooner, unless the weights or all that work are few.
 FEW_WEIGHTS, LITTLE_WORK = 45, 2_000_000
 # A start whose penalised loss is more than this many times the best one's got stuck, and is not averaged in.
@@ -67,7 +65,7 @@ class Recipe:
 def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decay: Array | float) -> list[Fit]:
     """Train every start on every sample. Return, for each sample, the one that reached the lowest penalised loss."""
     network, count, decays = recipe.network(examples), recipe.restarts, np.broadcast_to(decay, len(samples))
-    auditions = [sample.at_most(AUDITION_ROWS, recipe.rng()) for sample in samples]
+    auditions = [sample.at_most(budgets.AUDITION_ROWS, recipe.rng()) for sample in samples]
     starts = np.tile(network.random_weights(count, recipe.rng()), (len(samples), 1))
     members = [audition for audition in auditions for _ in range(count)]
     trained = recipe.train(network, starts, members, np.repeat(decays, count))

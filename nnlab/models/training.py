@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass
 from threading import current_thread
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,8 +19,6 @@ from nnlab.models.stack import Stack
 
 # Members train in blocks of about this size, so that memory does not grow with their number.
 BLOCK_BYTES = 4_000_000
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +59,7 @@ def member_bytes(network: Network, rows: int, optimiser: Optimiser, dtype: DType
     return numbers * np.dtype(dtype).itemsize
 
 
-def in_blocks(work: Callable[[Array], Result], count: int, bytes_each: int) -> list[Result]:
+def in_blocks[Result](work: Callable[[Array], Result], count: int, bytes_each: int) -> list[Result]:
     """Work on blocks of positions, on several threads. The blocks do not depend on how many, so neither do results."""
     blocks = np.array_split(np.arange(count), min(count, 1 + count * bytes_each // BLOCK_BYTES))
     if len(blocks) == 1 or current_thread().name.startswith("nnlab"):  # Blocks within a block share its thread.
@@ -80,7 +77,9 @@ def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int) -> Tr
     """Train each member of a stack until it settles."""
     count = len(stack.weights)
     result = Trained(np.empty(stack.weights.shape), np.zeros(count, int), np.zeros(count, bool), np.empty(count))
-    members, running, allowed = np.arange(count), np.ones(count, bool), np.broadcast_to(max_updates, count)
+    members = np.arange(count)
+    running: Array = np.ones(count, bool)
+    allowed = np.broadcast_to(max_updates, count)
     last_updates = set(allowed.tolist())
     optimiser.begin(stack)
     for updates in range(max(last_updates) + 1):

@@ -25,7 +25,7 @@ class Kernel(AsyncKernelClient):
     process: psutil.Process
     has_kernel = True
 
-    def client(self) -> "Kernel":
+    def client(self) -> Kernel:
         return self
 
     async def cleanup_resources(self) -> None:

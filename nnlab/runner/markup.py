@@ -135,7 +135,7 @@ class Renderer(IPythonRenderer):
         """Convert the page's formulas together, so that macros last, and equations are numbered and referred to."""
         parts = re.split(rf"{self.word}(\d+)x", page)
         formulas = [self.formulas[int(place)] for place in parts[1::2]]
-        parts[1::2] = map(self._shown, formulas, CONVERTER.convert_all(list(map(_snippet, formulas))))
+        parts[1::2] = map(self._shown, formulas, CONVERTER.convert_all(list(map(_snippet, formulas))), strict=True)
         return "".join(parts)
 
     def _shown(self, formula: re.Match[str], mathml: str) -> str:

@@ -66,7 +66,7 @@ def is_ours(path: Path) -> bool:
         if path.suffix == ".ipynb":
             return bool(document["metadata"]["nnlab"]["sources"] == sources_digest(document))
         return "format" in document and ("parameters" in document or "network" in document)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return False
 
 

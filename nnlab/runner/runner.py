@@ -116,7 +116,7 @@ def run_jobs(
     tell: Callable[[str], None] = lambda progress: None,
     work: Callable[[Run], None] = report,
     labs: bool = False,
-) -> Generator[Run, None, None]:
+) -> Generator[Run]:
     """Yield each job's run as it ends, and `tell` how far long ones are. Closing the iterator kills the kernels."""
     if not jobs:
         return

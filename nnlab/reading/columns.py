@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from nnlab.errors import InputError
-from nnlab.tables.cells import NO_NUMBER, is_number, proven_marks, read_number
-from nnlab.tables.grid import Grid
+from nnlab.reading.cells import NO_NUMBER, is_number, proven_marks, read_number
+from nnlab.reading.grid import Grid
 
 GAPS = {spell(gap) for gap in NO_NUMBER for spell in (str.lower, str.upper, str.title)} | {"NaN"}
 # No index column, and no gaps but ours.

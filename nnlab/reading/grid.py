@@ -13,7 +13,7 @@ from pathlib import Path
 
 from nnlab import files, limits
 from nnlab.errors import InputError
-from nnlab.tables import workbook
+from nnlab.reading import workbook
 
 # In order of preference: a comma may also be a decimal mark, and a space part of a name.
 SEPARATORS = "\t;|, "
@@ -43,7 +43,7 @@ class Grid:
     def where(self, at: int) -> str:
         return f"{self.name}, line {self.lines[at]}"
 
-    def only(self, keep: Sequence[object]) -> "Grid":
+    def only(self, keep: Sequence[object]) -> Grid:
         return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 
 

@@ -15,11 +15,11 @@ from nnlab.errors import InputError, RunError, quoted
 from nnlab.files import digest, folder_lock, publish
 from nnlab.names import fold
 from nnlab.parameters import Declaration
+from nnlab.reading.grid import read_grid
 from nnlab.runner import cells, index, outputs
 from nnlab.runner.index import Entry
 from nnlab.runner.jobs import Job, Options
 from nnlab.runner.runner import run_jobs
-from nnlab.tables.grid import read_grid
 
 HANDOUT = "handout"
 NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.IGNORECASE)

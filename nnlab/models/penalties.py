@@ -6,15 +6,16 @@ from itertools import cycle
 
 import numpy as np
 
-from nnlab.evaluation.splits import Split, inner_folds
-from nnlab.models.curvature import LBFGS, LevenbergMarquardt, TrialAndError
+from nnlab import budgets
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
-from nnlab.models.restarts import AUDITION_ROWS, FEW_WEIGHTS, Recipe, averaged
+from nnlab.models.restarts import FEW_WEIGHTS, Recipe, averaged
 from nnlab.models.ridge import RidgePath
+from nnlab.models.second_order import LBFGS, LevenbergMarquardt, TrialAndError
+from nnlab.models.splits import Split, inner_folds
 from nnlab.models.stack import Stack
-from nnlab.models.training import Result, build_stack, in_blocks, member_bytes, minimise, train
+from nnlab.models.training import build_stack, in_blocks, member_bytes, minimise, train
 
 RIDGE_PENALTIES = np.logspace(6, -6, 49)
 # Fewer rows cannot be cross-validated. They get a decay that lets a network fit them.
@@ -71,7 +72,7 @@ def ensembles(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) ->
     They come from the well-supported decays, and stop where the held-out rows did best, short of a minimum.
     """
     network = recipe.network(examples)
-    fewest_steps = 15 if max(map(len, trainings)) <= AUDITION_ROWS else 100
+    fewest_steps = 15 if max(map(len, trainings)) <= budgets.AUDITION_ROWS else 100
 
     def finish(paths: list[Path]) -> list[Fit]:
         members = np.arange(paths[0].weights.shape[1])
@@ -93,7 +94,7 @@ def ensembles(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) ->
     return _search(recipe, examples, trainings, max(recipe.restarts, 3), finish, by_relevance=True)
 
 
-def _search(
+def _search[Result](
     recipe: Recipe,
     examples: Examples,
     trainings: Sequence[Array],
@@ -102,7 +103,7 @@ def _search(
     by_relevance: bool = False,
 ) -> list[Result]:
     """Walk each training set's path of decays, and `finish` the paths block by block."""
-    network, rows = recipe.network(examples), min(max(map(len, trainings)), AUDITION_ROWS)
+    network, rows = recipe.network(examples), min(max(map(len, trainings)), budgets.AUDITION_ROWS)
     members = members if rows < LONG else 3
     # Noise alone pulls on a unit's weights with about √(rows × inputs). A tenth of that leaves room for curves.
     middle = np.sqrt(rows * network.sizes[0]) * (0.05 if examples.is_classification else 0.1)
@@ -123,7 +124,7 @@ class _Walk:
     ) -> None:
         self.samples, self.members, self.by_relevance = samples, members, by_relevance
         self.network, self.rng = recipe.network(examples), recipe.rng()
-        self.auditions = [sample.at_most(AUDITION_ROWS, recipe.rng()) for sample in samples]
+        self.auditions = [sample.at_most(budgets.AUDITION_ROWS, recipe.rng()) for sample in samples]
         shape = len(samples), members, max(map(len, self.auditions))
         trains_on, self.held_out = np.zeros(shape, np.float32), np.zeros(shape, bool)
         for owner, part in enumerate(self.auditions):

@@ -16,7 +16,7 @@ from nnlab import limits
 from nnlab.errors import InputError, quoted
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
-from nnlab.tables import suspects
+from nnlab.preparing import suspects
 
 TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 # Up to this many whole numbers that are stored as text are taken for codes.

@@ -11,8 +11,8 @@ import pandas as pd
 
 from nnlab.errors import InputError, quoted
 from nnlab.names import find, fold
-from nnlab.tables.cells import DATE
-from nnlab.tables.frame import Table
+from nnlab.reading.cells import DATE
+from nnlab.reading.frame import Table
 
 CASE = (
     "subject|patient|participant|person|respondent|student|sample|case|record|customer|user|animal|obs|observation|row"

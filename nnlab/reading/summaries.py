@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlab.tables.cells import is_number, is_word
-from nnlab.tables.columns import Columns
+from nnlab.reading.cells import is_number, is_word
+from nnlab.reading.columns import Columns
 
 TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum|summe|gesamt)\s*(\(.*\))?\s*:?\s*", re.IGNORECASE)
 SUM, EXTREMES = "totals?|sum|summe", ("min|minimum", "max|maximum", "n|count")

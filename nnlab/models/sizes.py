@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnlab.evaluation.splits import inner_folds, sample_rows
+from nnlab import budgets
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
-from nnlab.models.restarts import AUDITION_ROWS, Recipe
-
-# Rows × weights that the starts may add up to, and rows × inputs that are cross-validated.
-START_BUDGET, FOLD_BUDGET = 10_000_000, 200_000
+from nnlab.models.restarts import Recipe
+from nnlab.models.splits import inner_folds, sample_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +51,12 @@ def search_sizes(
 ) -> SizeSearch:
     """Train networks of one hidden layer from many starts, and cross-validate them. A large table gets fewer starts."""
     (length, inputs), whole = examples.X.shape, examples.sample()
-    starts = min(restarts, max(START_BUDGET // (length * (inputs + 2) * sum(sizes)), 2))
-    rows = sample_rows(examples, int(np.clip(FOLD_BUDGET // inputs, 500, 3000)), seed)
+    starts = min(restarts, max(budgets.SEARCH_STARTS // (length * (inputs + 2) * sum(sizes)), 2))
+    rows = sample_rows(examples, int(np.clip(budgets.SEARCH_FOLDS // inputs, 500, 3000)), seed)
     splits = inner_folds(examples, rows, folds, seed)
     recipe = Recipe((), activation, seed=seed, tolerance=1e-3)
     # One team of starts trains on the whole table, and beside it a smaller one on each fold.
-    samples = [whole.at_most(AUDITION_ROWS, recipe.rng()), *(examples.sample(split.train) for split in splits)]
+    samples = [whole.at_most(budgets.AUDITION_ROWS, recipe.rng()), *(examples.sample(split.train) for split in splits)]
     team = np.repeat(np.arange(len(samples)), [starts] + [min(max(starts // 10, 2), 4)] * len(splits))
     decays = np.where(team == 0, 0, weight_decay)
     errors, squares = {}, {}

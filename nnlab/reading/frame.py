@@ -15,9 +15,9 @@ import pandas as pd
 
 from nnlab import rules
 from nnlab.errors import InputError
-from nnlab.tables.cells import MISSING, is_blank, is_number
-from nnlab.tables.grid import read_grid
-from nnlab.tables.layout import find_table
+from nnlab.reading.cells import MISSING, is_blank, is_number
+from nnlab.reading.grid import read_grid
+from nnlab.reading.layout import find_table
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import numpy as np
 from nnlab import limits
 from nnlab.errors import InputError, listed, quoted
 from nnlab.names import fold
-from nnlab.tables.cells import UNITS, is_blank, is_number, is_word
-from nnlab.tables.columns import Columns
-from nnlab.tables.grid import HEAD_ROWS, Grid, Row
-from nnlab.tables.summaries import TOTAL, summary_rows
+from nnlab.reading.cells import UNITS, is_blank, is_number, is_word
+from nnlab.reading.columns import Columns
+from nnlab.reading.grid import HEAD_ROWS, Grid, Row
+from nnlab.reading.summaries import TOTAL, summary_rows
 
 UNIT = re.compile(
     rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE

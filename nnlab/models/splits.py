@@ -17,7 +17,7 @@ class Split:
     test: Array
 
     @classmethod
-    def holding_out(cls, is_test: Array) -> "Split":
+    def holding_out(cls, is_test: Array) -> Split:
         return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 

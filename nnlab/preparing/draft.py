@@ -11,10 +11,10 @@ from nnlab import limits
 from nnlab.errors import InputError, count, listed, quoted
 from nnlab.models.examples import RARE, Array, Examples
 from nnlab.names import as_text, find
-from nnlab.tables import rows, suspects
-from nnlab.tables.encoding import GAP, Encoder, Feature, indicators, labels_of
-from nnlab.tables.frame import Table
-from nnlab.tables.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, holds_years
+from nnlab.preparing import rows, suspects
+from nnlab.preparing.encoding import GAP, Encoder, Feature, indicators, labels_of
+from nnlab.preparing.roles import FEWEST_GROUPS, MOST_LEVELS, STEPS, Roles, holds_years
+from nnlab.reading.frame import Table
 
 FEWEST_ROWS = 8
 FEWEST_IN_CLASS = 3

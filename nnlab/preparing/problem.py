@@ -9,10 +9,10 @@ import numpy as np
 
 from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
-from nnlab.tables.draft import Draft
-from nnlab.tables.encoding import Encoder
-from nnlab.tables.frame import Table
-from nnlab.tables.roles import assign_roles
+from nnlab.preparing.draft import Draft
+from nnlab.preparing.encoding import Encoder
+from nnlab.preparing.roles import assign_roles
+from nnlab.reading.frame import Table
 
 
 @dataclass(frozen=True, eq=False)

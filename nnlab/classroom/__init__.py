@@ -1,0 +1,1 @@
+"""Rosters, handouts, marks and sheets."""

@@ -84,7 +84,8 @@ def parse(source: str) -> ast.Module:
 
 def assignments(source: str) -> dict[str, tuple[Any, str]]:
     """Return the value and the comment of each `name = literal  # comment` in a cell."""
-    lines, found = source.split("\n"), {}
+    lines = source.split("\n")
+    found = {}
     for node in parse(source).body:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             target = node.targets[0] if isinstance(node, ast.Assign) else node.target

@@ -58,15 +58,22 @@ def _fault(found: Any, expected: Any, what: str) -> str | None:
     if isinstance(expected, tuple):
         expected = {f"part {n} of {what}": part for n, part in enumerate(expected, 1)}
     if isinstance(expected, dict):
-        if not isinstance(found, tuple | list) or len(found) != len(expected):
-            return f"{what} should have {len(expected)} parts"
-        faults = (_fault(own, part, name) for own, (name, part) in zip(found, expected.items(), strict=True))
-        return next(filter(None, faults), None)
+        return _fault_in_parts(found, expected, what)
     if isinstance(expected, bool):
         return None if found == expected else f"it returns {found}, not {expected}"
     if callable(expected):  # An argument that is a function.
         return None
-    found, expected = np.asarray(found, float), np.asarray(expected, float)
+    return _fault_in_numbers(np.asarray(found, float), np.asarray(expected, float), what)
+
+
+def _fault_in_parts(found: Any, expected: dict[str, Any], what: str) -> str | None:
+    if not isinstance(found, tuple | list) or len(found) != len(expected):
+        return f"{what} should have {len(expected)} parts"
+    faults = (_fault(own, part, name) for own, (name, part) in zip(found, expected.items(), strict=True))
+    return next(filter(None, faults), None)
+
+
+def _fault_in_numbers(found: Array, expected: Array, what: str) -> str | None:
     if found.shape != expected.shape and not (found.size == 1 and expected.ndim == 0):
         hint = ": is a sum or a mean missing?" if found.size > expected.size else ""
         return f"{what} has the shape {found.shape}, not {expected.shape}{hint}"

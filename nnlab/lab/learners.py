@@ -1,6 +1,6 @@
 """Letting a scikit-learn estimator, or a notebook's own function, compete beside nnlab's estimators."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -47,7 +47,8 @@ class Own:
         return len(examples.X) if self.most_cells is None else budgets.own_rows(examples.X.shape[1], self.most_cells)
 
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[OwnFit]:
-        rng, most = np.random.default_rng(0), self.most_rows(examples)
+        rng = np.random.default_rng(0)
+        most = self.most_rows(examples)
         trainings = [rows if len(rows) <= most else rng.choice(rows, most, replace=False) for rows in trainings]
         scalers = [examples.sample(rows).scale_x for rows in trainings]
 
@@ -55,7 +56,8 @@ class Own:
             return scalers[at].filled(examples.X[trainings[at]]), examples.y[trainings[at]]
 
         with np.errstate(all="ignore"):
-            first, X = self.train(*rows_of(0)), rows_of(0)[0]  # Taken afresh: training may change its own copy.
+            first = self.train(*rows_of(0))
+            X, _ = rows_of(0)  # Taken afresh: training may change its own copy.
             answers = np.asarray(first(X), float)
             if answers.size != len(X) * examples.Y.shape[1]:
                 raise InputError(f"A model gave predictions of shape {answers.shape} for {len(X)} rows.")
@@ -70,18 +72,26 @@ class Own:
         self, rows_of: Callable[[int], tuple[Array, Array]], trainings: Sequence[Array], alone: Array
     ) -> list[Predict] | None:
         """Train splits of one size along a leading axis, unless that changes what the first one learns alone."""
-        lengths, predicts = np.array(list(map(len, trainings))), dict[int, Predict]()
+        predicts: dict[int, Predict] = {}
         with suppress(Exception):  # Code that is written for one split may fail in any way on several.
-            for length in dict.fromkeys(lengths):
-                members = np.flatnonzero(lengths == length)
-                for block in np.array_split(members, min(len(members), 1 + len(members) * int(length) // BLOCK_ROWS)):
-                    X, y = (np.array(part, np.float32) for part in zip(*map(rows_of, block.tolist()), strict=True))
-                    predict = self.train(X, y)
-                    predicts |= {at: partial(_member, predict, place) for place, at in enumerate(block.tolist())}
-                    if block[0] == 0 and not np.allclose(predicts[0](X[0]), alone, atol=1e-3):
-                        return None
+            for block in _blocks(trainings):
+                X, y = (np.array(part, np.float32) for part in zip(*map(rows_of, block), strict=True))
+                predict = self.train(X, y)
+                predicts |= {at: partial(_member, predict, place) for place, at in enumerate(block)}
+                if block[0] == 0 and not np.allclose(predicts[0](X[0]), alone, atol=1e-3):
+                    return None
             return [predicts[at] for at in range(len(trainings))]
         return None
+
+
+def _blocks(trainings: Sequence[Array]) -> Iterator[list[int]]:
+    """Yield the positions of splits that have as many rows as each other, a block at a time."""
+    lengths = np.array([len(rows) for rows in trainings])
+    for length in dict.fromkeys(lengths.tolist()):
+        members = np.flatnonzero(lengths == length)
+        blocks = min(len(members), 1 + len(members) * length // BLOCK_ROWS)
+        for block in np.array_split(members, blocks):
+            yield block.tolist()
 
 
 def _member(predict: Predict, place: int, X: Array) -> Any:

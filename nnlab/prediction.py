@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -31,6 +32,15 @@ class Prediction:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """One feature's column, as the model gets it."""
+
+    values: Any
+    remarks: dict[str, Any]  # Each with a mask of the rows that it is about.
+    unanswered: Array | bool = False
+
+
 def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> Prediction:
     model = load_model(model_path)
     assert isinstance(model, Classifier | Regressor)
@@ -38,44 +48,70 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
     notes.insert(0, f"The predictions of {model.target_name_!r} come from {model.description}.")
     if model.is_constant:
         notes.insert(1, "Warning: this model ignores the features, so every row gets the same answer.")
-    body, names = columns.body, [columns.names[at] for at in columns.used]
-
-    def note(marked: Any, what: str) -> None:
-        if lines := [body.lines[row] for row in np.flatnonzero(marked).tolist()]:
-            notes.append(f"{'Lines' if len(lines) > 1 else 'Line'} {listed(lines, 10)}: {what}.")
-
-    features, unanswered = {}, np.zeros(len(body.lines), bool)
+    names = [columns.names[at] for at in columns.used]
+    features = {}
+    unanswered = np.zeros(len(columns.body.lines), bool)
     unnamed = not model.encoder_.by_name and len(names) == model.n_features_in_
     for at, feature in enumerate(model.encoder_.features):
-        name, position = feature.name, columns.used[at if unnamed else find(feature.name, names)]
-        if feature.levels is None:
-            values = _numbers(columns, position, feature)
-            seen = f"the training range, {feature.low:g} to {feature.high:g}"
-            odd = feature.implausible(values.to_numpy()) & model.encoder_.screens
-            note(odd, f"{name!r} is so far from {seen}, that it counts as missing")
-            note(((values < feature.low) | (values > feature.high)) & ~odd, f"{name!r} is outside {seen}")
-            gaps = values.isna() | odd
-        else:
-            values = _labels(columns, position, feature)
-            codes = feature.codes(values)
-            odd, gaps = codes == -2, codes == -1
-            note(odd, f"no prediction, as training never saw {quoted(values[odd].unique())} in {name!r}")
-            unanswered |= odd
-        features[name] = values.mask(odd)
-        filled = f"{name!r} is missing, and was filled in from the other features"
-        note(gaps, filled if model.fills_gaps else f"no prediction, as {name!r} is missing")
+        position = columns.used[at if unnamed else find(feature.name, names)]
+        read = _read_numbers if feature.levels is None else _read_labels
+        reading = read(model, columns, position, feature)
+        features[feature.name] = reading.values
+        unanswered |= reading.unanswered
+        notes += _line_notes(reading.remarks, columns.body.lines)
+    answers = _answers(model, pd.DataFrame(features), notes)
+    return Prediction(_table_with(answers, unanswered, columns, tabs), notes)
 
-    # The cells go out as they came in, so the new numbers follow the file's own conventions.
+
+def _read_numbers(model: Classifier | Regressor, columns: Columns, position: int, feature: Feature) -> _Reading:
+    values = _numbers(columns, position, feature)
+    name = feature.name
+    seen = f"the training range, {feature.low:g} to {feature.high:g}"
+    odd = feature.implausible(values.to_numpy()) & model.encoder_.screens
+    remarks = {
+        f"{name!r} is so far from {seen}, that it counts as missing": odd,
+        f"{name!r} is outside {seen}": ((values < feature.low) | (values > feature.high)) & ~odd,
+        _gap_remark(model, name): values.isna() | odd,
+    }
+    return _Reading(values.mask(odd), remarks)
+
+
+def _read_labels(model: Classifier | Regressor, columns: Columns, position: int, feature: Feature) -> _Reading:
+    values = _labels(columns, position, feature)
+    codes = feature.codes(values)
+    unseen = codes == -2
+    remarks = {
+        f"no prediction, as training never saw {quoted(values[unseen].unique())} in {feature.name!r}": unseen,
+        _gap_remark(model, feature.name): codes == -1,
+    }
+    return _Reading(values.mask(unseen), remarks, unanswered=unseen)
+
+
+def _gap_remark(model: Classifier | Regressor, name: str) -> str:
+    if model.fills_gaps:
+        return f"{name!r} is missing, and was filled in from the other features"
+    return f"no prediction, as {name!r} is missing"
+
+
+def _line_notes(remarks: dict[str, Any], lines: Sequence[int]) -> Iterator[str]:
+    for remark, marked in remarks.items():
+        if own := [lines[row] for row in np.flatnonzero(marked).tolist()]:
+            yield f"{'Lines' if len(own) > 1 else 'Line'} {listed(own, 10)}: {remark}."
+
+
+def _table_with(answers: dict[str, Array], unanswered: Array, columns: Columns, tabs: bool) -> str:
+    """The cells go out as they came in, so the new numbers follow the file's own conventions."""
+    body = columns.body
+    names = [columns.names[at] for at in columns.used]
     mark = columns.mark if body.separator != "," else "."
     semicolons = mark == "," or (body.separator == ";" and len(names) > 1)
-    answers = _answers(model, pd.DataFrame(features), notes)
     added = (
         [_written(value, mark) for value in np.where(unanswered, np.array(None), values)] for values in answers.values()
     )
     padded = (body.row(at) + [""] * len(columns.header) for at in range(len(body.lines)))
     rows = ([*(row[at] for at in columns.used), *new] for row, *new in zip(padded, *added, strict=True))
     header = [*(columns.header[at] for at in columns.used), *(_unused(heading, names) for heading in answers)]
-    return Prediction(csv_text(chain([header], rows), "\t" if tabs else ";" if semicolons else ","), notes)
+    return csv_text(chain([header], rows), "\t" if tabs else ";" if semicolons else ",")
 
 
 def guard_output(path: Path, new: str) -> None:
@@ -98,7 +134,8 @@ def _numbers(columns: Columns, position: int, feature: Feature) -> Any:
     lacks_signs = feature.unit == "%" and not unit and np.nan_to_num(values).any()
     gained_signs = unit == "%" and not feature.unit and np.nanmax(values) < feature.low and feature.high > 1
     if lacks_signs or gained_signs or (unit and feature.unit and unit != feature.unit):
-        found, learnt = unit or "bare numbers", feature.unit or "bare numbers"
+        found = unit or "bare numbers"
+        learnt = feature.unit or "bare numbers"
         raise InputError(f"{columns.body.name}: {feature.name!r} is in {found}, but the model learnt it in {learnt}.")
     return pd.Series(values)
 
@@ -120,7 +157,8 @@ def _answers(model: Classifier | Regressor, frame: Any, notes: list[str]) -> dic
         return {"prediction": model.predict(frame), "low": ends[:, 0], "high": ends[:, 1]}
     answers = {"prediction": np.array([None if x is None else as_text(x) for x in model.predict(frame).tolist()])}
     if isinstance(model, ProbabilityClassifier):
-        chances, classes = model.predict_proba(frame), model.classes_.tolist()
+        chances = model.predict_proba(frame)
+        classes = model.classes_.tolist()
         two = len(classes) == 2
         answers["probability"] = chances[:, classes.index(model.positive_)] if two else chances.max(axis=1)
         notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")

@@ -11,9 +11,10 @@ from nnlab.models.examples import Array
 
 
 @styled
-def plot_differences(gaps: Array, overall: Sequence[float], label: str, ax: Axes | None = None) -> Axes:
+def plot_differences(gaps: Array, overall: Sequence[float], label: str) -> Axes:
     """Each split's difference against a line at zero. `overall` is the low end, the difference and the high end."""
-    ax, gaps = rows_panel(ax, ["All splits"], 3.0), gaps[:100]
+    ax = rows_panel(["All splits"], 3.0)
+    gaps = gaps[:100]
     ax.axvline(0, color=GREY, linewidth=1)
     ax.plot(gaps, np.linspace(-0.5, 0.05, len(gaps)), "o", color="#666666", alpha=0.5, markeredgewidth=0)
     ax.plot(overall, [0.3] * 3, color=INK, marker="D", markevery=[1], linewidth=1.3)
@@ -24,7 +25,7 @@ def plot_differences(gaps: Array, overall: Sequence[float], label: str, ax: Axes
 @styled
 def plot_restarts(sizes: Sequence[int], errors: Sequence[Array], own: Sequence[float], ax: Axes | None = None) -> Axes:
     """The training error of every restart by size, with the lab's own fit marked."""
-    ax = panel(ax, height=2.2)
+    ax = panel(height=2.2, ax=ax)
     shown = [values[:: 1 + len(values) // 200] for values in errors]
     rng = np.random.default_rng(0)
     x = np.concatenate([position + rng.uniform(-0.22, 0.22, len(values)) for position, values in enumerate(shown)])
@@ -45,7 +46,8 @@ def plot_sizes(
     sizes: Sequence[int], training: Array, held_out: Array, errors: Array, ylabel: str, ax: Axes | None = None
 ) -> Axes:
     """Training against cross-validated error by size, with the bar of the one-standard-error rule."""
-    ax, positions = panel(ax, height=2.2), np.arange(len(sizes))
+    ax = panel(height=2.2, ax=ax)
+    positions = np.arange(len(sizes))
     ax.vlines(positions, held_out - errors, held_out + errors, color=RED, linewidth=1.2)
     lines = [*ax.plot(positions, held_out, "o-", color=RED), *ax.plot(positions, training, "s--", color=BLUE)]
     ax.axhline((held_out + errors)[np.nanargmin(held_out)], color=GREY, linestyle=":", linewidth=1.2)
@@ -58,11 +60,9 @@ def plot_sizes(
 
 
 @styled
-def plot_rates(
-    curves: Mapping[str, tuple[Array, Array]], xlabel: str, ylabel: str, *, marker: str = "", ax: Axes | None = None
-) -> Axes:
+def plot_rates(curves: Mapping[str, tuple[Array, Array]], xlabel: str, ylabel: str, *, marker: str = "") -> Axes:
     """One curve a model in the unit square, over its diagonal: ROC or calibration."""
-    ax = panel(ax, height=2.4)
+    ax = panel(height=2.4)
     top = min(1.0, 1.1 * max(np.nanmax(curve, initial=0) for curve in curves.values())) or 1.0
     ax.plot([0, top], [0, top], color=GREY, linewidth=0.8)
     legend(ax, named_lines(ax, curves, marker=marker, linewidth=1.4), list(curves))

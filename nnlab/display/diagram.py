@@ -12,6 +12,8 @@ from nnlab.models.examples import Array
 
 MOST_NODES = 10
 MOST_NUMBERS = 10
+NODE = {"boxstyle": "round,pad=0.3,rounding_size=0.7", "facecolor": "white", "edgecolor": "#555555", "lw": 0.8}
+BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
 
 
 def shown_nodes(layers: Sequence[Array]) -> list[Array]:
@@ -33,37 +35,16 @@ def plot_network(
     """Edges are as thick as their weight: solid blue if positive, dashed orange if negative. Nodes show biases."""
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
-    tallest = max(map(len, nodes))
     labels = [wrapped(inputs[node], 16) for node in nodes[0]]
-    pitch = max(0.42, 0.17 * max(label.count("\n") + 1 for label in labels) * len(labels) / tallest)
     names = [wrapped(outputs[node], 12) for node in nodes[-1]]
-    letters = sum(max(map(len, "\n".join(side).split("\n"))) for side in (labels, names))
-    room = WIDE + 0.1 - 0.07 * letters  # What the names leave of a phone's width.
-    ax = panel(ax, max(min(width, room), 1.1 * len(layers)), max(pitch * tallest, 0.8))
+    ax = panel(*_size(nodes, labels, names, width), ax=ax)
     heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]
     largest = max(np.abs(layer[:, 1:]).max() for layer in layers) or 1.0
-    box = {"boxstyle": "round,pad=0.3,rounding_size=0.7", "facecolor": "white", "edgecolor": "#555555", "lw": 0.8}
-
     for column, layer in enumerate(layers):
         weights = layer[np.ix_(nodes[column + 1], 1 + nodes[column])].ravel()
-        ends = [((column, low), (column + 1, high)) for high in heights[column + 1] for low in heights[column]]
-        edges = LineCollection(
-            ends,
-            linewidths=0.4 + 2.8 * np.abs(weights) / largest,
-            colors=[BLUE if weight >= 0 else RED for weight in weights],
-            linestyles=["solid" if weight >= 0 else (0, (3, 1)) for weight in weights],
-            alpha=0.75,
-        )
-        ax.add_collection(edges)
-        # Numbers fit only on a fan, where no edges cross.
-        if len(weights) <= MOST_NUMBERS and 1 in (len(nodes[column]), len(nodes[column + 1])):
-            along = 0.5 if len(weights) == 1 else 0.55 if len(nodes[column]) == 1 else 0.45
-            for weight, ((_, low), (_, high)) in zip(weights, ends, strict=True):
-                backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-                place = column + along, low + along * (high - low)
-                ax.text(*place, number(weight), size=9, ha="center", va="center", bbox=backing)
+        _draw_edges(ax, column, weights, heights, largest)
         for node, height in zip(nodes[column + 1], heights[column + 1], strict=True):
-            ax.text(column + 1, height, number(layer[node, 0]), size=9, ha="center", va="center", bbox=box)
+            ax.text(column + 1, height, number(layer[node, 0]), size=9, ha="center", va="center", bbox=NODE)
 
     ax.plot(np.zeros(len(labels)), heights[0], "o", color="#555555", markersize=6, clip_on=False)
     for label, height in zip(labels, heights[0], strict=True):
@@ -77,3 +58,32 @@ def plot_network(
     ax.set_label(f"Diagram of a network with layers of {', '.join(map(str, sizes))} nodes, its edges drawn by weight")
     ax.set_axis_off()
     return ax
+
+
+def _size(nodes: Sequence[Array], labels: list[str], names: list[str], width: float) -> tuple[float, float]:
+    """Return a width that leaves room for the names on both sides, and a height that fits the inputs' labels."""
+    tallest = max(map(len, nodes))
+    pitch = max(0.42, 0.17 * max(label.count("\n") + 1 for label in labels) * len(labels) / tallest)
+    letters = sum(max(map(len, "\n".join(side).split("\n"))) for side in (labels, names))
+    room = WIDE + 0.1 - 0.07 * letters  # What the names leave of a phone's width.
+    return max(min(width, room), 1.1 * (len(nodes) - 1)), max(pitch * tallest, 0.8)
+
+
+def _draw_edges(ax: Axes, column: int, weights: Array, heights: Sequence[Array], largest: float) -> None:
+    """Join a column of nodes to the next."""
+    sources, targets = heights[column : column + 2]
+    ends = [((column, low), (column + 1, high)) for high in targets for low in sources]
+    edges = LineCollection(
+        ends,
+        linewidths=0.4 + 2.8 * np.abs(weights) / largest,
+        colors=[BLUE if weight >= 0 else RED for weight in weights],
+        linestyles=["solid" if weight >= 0 else (0, (3, 1)) for weight in weights],
+        alpha=0.75,
+    )
+    ax.add_collection(edges)
+    # Numbers fit only on a fan, where no edges cross.
+    if len(weights) <= MOST_NUMBERS and 1 in (len(sources), len(targets)):
+        along = 0.5 if len(weights) == 1 else 0.55 if len(sources) == 1 else 0.45
+        for weight, ((_, low), (_, high)) in zip(weights, ends, strict=True):
+            height = low + along * (high - low)
+            ax.text(column + along, height, number(weight), size=9, ha="center", va="center", bbox=BACKING)

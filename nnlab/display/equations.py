@@ -46,7 +46,9 @@ def input_symbols(count: int) -> list[str]:
 
 
 def network_equations(fit: Fit) -> str:
-    layers, network, lines = fit.layers, fit.network, []
+    layers = fit.layers
+    network = fit.network
+    lines = []
     symbols = input_symbols(network.sizes[0])
     for depth, layer in enumerate(layers, 1):
         is_last = depth == len(layers)
@@ -78,6 +80,7 @@ def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:
         return f"{key} The outputs are {', '.join(map(name, outputs))}."
     if fit.network.output == "logistic":
         return f"{key} The output $p$ is the probability of {name(outputs[0])}."
-    centre, spread = fit.scale_y.centre[0], fit.scale_y.spread[0]
+    centre = fit.scale_y.centre[0]
+    spread = fit.scale_y.spread[0]
     value = "o" if (centre, spread) == (0, 1) else rf"{tex(centre)} + {tex(spread)}\,o"
     return f"{key} The model's value for {name(outputs[0])} is ${value}$."

@@ -21,16 +21,24 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
+lazy from IPython.display import display
 
 from nnlab.display.text import numbers, plain_text
 from nnlab.models.examples import Array
 
-BLUE, RED, GREEN, PINK, GREY, INK = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999999", "#222222"
+BLUE = "#0072B2"
+RED = "#D55E00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+GREY = "#999999"
+INK = "#222222"
 COLOURS = (BLUE, RED, GREEN, PINK, "#E69F00", "#56B4E9", "#6B4C9A", "#555555")
 MARKERS = "o^sDvPX*"
 DASHES = ("-", "--", "-.", ":")
 MODEL_COLOURS = {"baseline": GREY, "linear model": GREEN, "tuned network": BLUE}
-HALF, WIDE = 2.65, 3.3  # Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
+# Inches, for the plotting area alone. Any wider, and its text is too small on a phone.
+HALF = 2.65
+WIDE = 3.3
 PIXELS_PER_INCH = 100
 MARGIN = 2  # Inches on each side, in which labels may fall.
 MOST_POINTS = 500
@@ -67,7 +75,7 @@ class PlainTicks(Formatter):
         return [re.sub(r"\.?0+e", "e", text) for text in numbers(values, 8)]
 
 
-def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
+def panel(width: float = HALF, height: float = 2.0, *, ax: Axes | None = None) -> Axes:
     """Return `ax`, or new axes. Labels fall outside the figure, and saving widens it to fit them."""
     if ax is None:
         ax = Panel((width, height), dpi=72).add_axes((0, 0, 1, 1))
@@ -77,10 +85,10 @@ def panel(ax: Axes | None, width: float = HALF, height: float = 2.0) -> Axes:
     return ax
 
 
-def rows_panel(ax: Axes | None, labels: Sequence[str], width: float) -> Axes:
+def rows_panel(labels: Sequence[str], width: float, *, ax: Axes | None = None) -> Axes:
     """Return axes with a named row for each label, from the top down."""
     texts = [wrapped(label, 20) for label in labels]
-    ax = panel(ax, width, 0.3 + len(texts) * (0.09 + 0.14 * max(text.count("\n") + 1 for text in texts)))
+    ax = panel(width, 0.3 + len(texts) * (0.09 + 0.14 * max(text.count("\n") + 1 for text in texts)), ax=ax)
     ax.tick_params(axis="y", length=0)
     ax.set_yticks(range(len(texts)), texts)
     ax.set_ylim(len(texts) - 0.4, -0.6)
@@ -114,16 +122,7 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[object], column
     """Put the key above the plot, where it hides no data."""
     texts = [wrapped(label, 30) for label in labels]
     fitting = int(13 * ax.figure.bbox.width / ax.figure.dpi * 1.15) // (max(map(len, texts)) + 4)
-    key = ax.legend(
-        handles,
-        ["-"] * len(texts),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=max(min(columns, fitting), 1),
-    )
-    # Set afterwards, since some versions of matplotlib drop a label that starts with an underscore.
-    for entry, text in zip(key.get_texts(), texts, strict=True):
-        entry.set_text(text)
+    ax.legend(handles, texts, loc="lower left", bbox_to_anchor=(0, 1), ncols=max(min(columns, fitting), 1))
 
 
 def thinned(rows: int) -> Array:
@@ -162,7 +161,9 @@ def pictures(drawing: Figure) -> tuple[dict[str, str], dict[str, Any]]:
     JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it. Its ink also shows how far
     the labels reach, which saves the pass that matplotlib would make to measure them.
     """
-    raw, png, svg = io.BytesIO(), io.BytesIO(), io.StringIO()
+    raw = io.BytesIO()
+    png = io.BytesIO()
+    svg = io.StringIO()
     sheet = Bbox.from_bounds(-MARGIN, -MARGIN, *np.ceil(drawing.get_size_inches() + 2 * MARGIN))
     with _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"}):
         drawing.savefig(raw, format="rgba", bbox_inches=sheet, dpi=PIXELS_PER_INCH)
@@ -209,8 +210,6 @@ class Captioned:
         return f'<div class="panels">{"".join(map(image, self.panels))}</div>{self.caption}'
 
     def _ipython_display_(self) -> None:
-        from IPython.display import display
-
         for drawing in self.panels:
             data, about = pictures(drawing)
             metadata = dict.fromkeys(data, about) | {"nnlab": {"part": "panel"}}

@@ -1,4 +1,4 @@
-"""Plots of data and fits. Each takes computed values and an optional `ax`, and returns the axes."""
+"""Plots of data and fits. Each takes computed values and returns the axes. Those that notebooks call take an `ax`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -51,11 +51,13 @@ def logarithmic(ax: Axes, values: Array) -> None:
 
 
 @styled
-def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], ax: Axes | None = None) -> Axes:
+def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str]) -> Axes:
     """Histograms of one column, for each class number in `y`. The outermost bars take in the most extreme 1%."""
-    ax, known = panel(ax, height=1.35), np.isfinite(values)
+    ax = panel(height=1.35)
+    known = np.isfinite(values)
     codes, labels = _merged(y.astype(int), classes)
-    values, y = values[known], codes[y[known].astype(int)]
+    values = values[known]
+    y = codes[y[known].astype(int)]
     low, high = np.quantile(values, [0.005, 0.995])
     low, high = (values.min(), values.max()) if low == high else (low, high)
     edges = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 6, 20)), (low, high))
@@ -73,15 +75,14 @@ def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], a
 
 
 @styled
-def plot_levels(
-    levels: Sequence[str], values_by_level: Sequence[Array], xlabel: str, ylabel: str, ax: Axes | None = None
-) -> Axes:
+def plot_levels(levels: Sequence[str], values_by_level: Sequence[Array], xlabel: str, ylabel: str) -> Axes:
     """A number (`ylabel`) at each level of a text column (`xlabel`): points and their mean, for the first 12 levels.
 
     The levels run down the side, where long names can be read. A level may hold one value, such as a prediction.
     """
     levels = levels[:MOST_LEVELS]
-    ax, rng = rows_panel(ax, levels, 2.3), np.random.default_rng(0)
+    ax = rows_panel(levels, 2.3)
+    rng = np.random.default_rng(0)
     groups = [values[np.isfinite(values)] for values in map(np.atleast_1d, values_by_level[:MOST_LEVELS])]
     means = [values.mean() if len(values) else np.nan for values in groups]
     marks = ax.plot(means, range(len(means)), "D", color=INK, markersize=6, markeredgecolor="white", zorder=3)
@@ -106,11 +107,11 @@ def plot_points(
     curves: Mapping[str, tuple[Array, Array]] | None = None,
     slope: float | None = None,
     width: float = HALF,
-    ax: Axes | None = None,
 ) -> Axes:
     """A scatter plot, with named curves or a reference line through the origin."""
     known = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-    ax, shown = panel(ax, width, 2.0 if width == HALF else 2.3), known[thinned(len(known))]
+    ax = panel(width, 2.0 if width == HALF else 2.3)
+    shown = known[thinned(len(known))]
     ax.plot(x[shown], y[shown], "o", color="#666666" if curves else BLUE, alpha=0.5, markeredgewidth=0)
     if slope is not None and len(shown):
         ends = np.array([x[shown].min(), x[shown].max()])
@@ -137,7 +138,9 @@ def plot_progress(
     ax: Axes | None = None,
 ) -> Axes:
     """Values by epoch, pass or iteration, counted from 1."""
-    ax, lines, labels = panel(ax, look.WIDE), [], list(series)
+    ax = panel(look.WIDE, ax=ax)
+    lines = []
+    labels = list(series)
     for values, dash in zip(map(np.asarray, series.values()), cycle(look.DASHES)):
         steps = np.unique(np.linspace(0, len(values) - 1, LONGEST_LINE).astype(int))
         lines += ax.plot(steps + 1, values[steps], linestyle=dash, marker="o" if len(values) < 40 else "")
@@ -162,7 +165,7 @@ def plot_curves(
     x: Array, curves: Mapping[str, Array], xlabel: str, ylabel: str, *, total: bool = False, ax: Axes | None = None
 ) -> Axes:
     """Named curves over one axis. With `total`, the last is drawn in black."""
-    ax = panel(ax, look.WIDE if total else HALF, 2.4 if total else 1.6)
+    ax = panel(look.WIDE if total else HALF, 2.4 if total else 1.6, ax=ax)
     lines = named_lines(ax, {title: (x, y) for title, y in curves.items()})
     if total:
         lines[-1].set(color=INK, linestyle="-", linewidth=2.4)
@@ -184,7 +187,8 @@ def plot_bars(
     ax: Axes | None = None,
 ) -> Axes:
     """Horizontal bars from zero, coloured by sign. `errors` is ± for each bar, or (2, bars): below and above it."""
-    ax, positions = rows_panel(ax, labels, width), np.arange(len(labels))
+    ax = rows_panel(labels, width, ax=ax)
+    positions = np.arange(len(labels))
     ax.barh(positions, values, 0.65, color=[BLUE if value >= 0 else RED for value in values], alpha=0.6)
     if errors is not None:
         below, above = np.broadcast_to(errors, (2, len(labels)))
@@ -211,13 +215,13 @@ def plot_boundary(
     surfaces: Mapping[str, Array],
     columns: Sequence[str],
     classes: Sequence[str],
-    ax: Axes | None = None,
 ) -> Axes:
     """Two columns by class, under the boundaries of up to three surfaces. The last surface also shades the plot.
 
     A surface holds the probability of the second of two classes, or of each class along a last axis.
     """
-    ax, shown = panel(ax, height=2.4), thinned(len(y))
+    ax = panel(height=2.4)
+    shown = thinned(len(y))
     codes, labels = _merged(y.astype(int), classes)
     extent = (grid[0][0], grid[0][-1], grid[1][0], grid[1][-1])
     margins = {title: _margins(surface) for title, surface in surfaces.items()}

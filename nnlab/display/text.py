@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 from markupsafe import Markup
+lazy from IPython.display import display
 
 from nnlab.errors import listed
 
@@ -32,7 +33,8 @@ def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     """Round to significant digits, but never into the whole part of an ordinary number."""
     if not math.isfinite(value):
         return "–"
-    sign, size = MINUS if value < 0 else "+" if signed else "", abs(value)
+    sign = MINUS if value < 0 else "+" if signed else ""
+    size = abs(value)
     if size == 0:
         return "0"
     mantissa, _, exponent = f"{size:.{digits - 1}e}".partition("e")
@@ -99,8 +101,6 @@ class Blocks:
         self.items = [item for item in items if item]
 
     def _ipython_display_(self) -> None:
-        from IPython.display import display
-
         display(*self.items)
 
 

@@ -5,6 +5,7 @@ leaving out blocks of rows in turn: MacKinnon, Nielsen and Webb (2023), Journal 
 """
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from nnlab.models import logistic
 from nnlab.models.examples import Array, Examples
@@ -17,10 +18,9 @@ FEWEST_BLOCKS = 4
 
 def unpenalised_intervals(examples: Examples, block_of_row: Array) -> Array:
     """Return the 95% limits as (2, outputs, inputs), in the columns' own units, with NaN where there are none."""
-    from scipy.special import stdtrit
-
     sample = examples.sample()
-    Z, Y = sample.inputs(), sample.targets()
+    Z = sample.inputs()
+    Y = sample.targets()
     size = len(Y) * len(Z)
     blocks = [np.flatnonzero(block_of_row == number) for number in np.unique(block_of_row)]
     if size > MOST_WEIGHTS or len(blocks) < FEWEST_BLOCKS or len(Z) >= len(sample):

@@ -36,7 +36,8 @@ class Scaler:
 
     @classmethod
     def _fit_around_gaps(cls, X: Array) -> Self:
-        counts, least = (~np.isnan(X)).sum(axis=0), np.nan_to_num(np.fmin.reduce(X))
+        counts = (~np.isnan(X)).sum(axis=0)
+        least = np.nan_to_num(np.fmin.reduce(X))
         shift = np.nansum(X - least, axis=0) / np.maximum(counts, 1)
         squares = np.nansum(np.square(X - least - shift), axis=0)
         return cls(least + shift, np.sqrt(squares / np.maximum(counts - 1, 1)))
@@ -117,7 +118,8 @@ class Sample:
 def with_ones(X: Array, dtype: DTypeLike = np.float64) -> Array:
     """Turn (rows, inputs) into (1 + inputs, rows), where the first row feeds the biases."""
     result = np.empty((1 + X.shape[1], len(X)), dtype)
-    result[0], result[1:] = 1, X.T
+    result[0] = 1
+    result[1:] = X.T
     return result
 
 

@@ -16,7 +16,8 @@ ROWS_AT_ONCE = 8192
 def learn_loadings(Z: NDArray[Any]) -> NDArray[Any]:
     """Return L, (inputs, factors), from standardised rows with NaN for gaps."""
     gaps = np.isnan(Z)
-    known, present = np.where(gaps, 0, Z), (~gaps).astype(float)
+    known = np.where(gaps, 0, Z)
+    present = (~gaps).astype(float)
     # Each pair of inputs is correlated on the rows that have both.
     squares = np.square(known).T @ present
     correlations = known.T @ known / np.maximum(np.sqrt(squares * squares.T), 1e-12)

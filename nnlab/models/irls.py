@@ -31,7 +31,8 @@ def independent_columns(X: Array) -> Array:
         for _ in range(2):  # The second projection removes the rounding error of the first.
             rest = rest - (basis @ rest) @ basis
         if np.linalg.norm(rest) > RANK_TOLERANCE * np.linalg.norm(column):
-            basis[position], kept[position] = rest / np.linalg.norm(rest), True
+            basis[position] = rest / np.linalg.norm(rest)
+            kept[position] = True
     return kept
 
 
@@ -66,7 +67,9 @@ def irls(X: Array, y: Array, max_iterations: int = 25) -> tuple[Array, list[floa
     design = X[:, kept]
     mu = (y + 0.5) / 2
     eta = np.log(mu / (1 - mu))
-    coefficients, deviances, settled = np.full(X.shape[1], np.nan), [deviance(y, mu)], False
+    coefficients = np.full(X.shape[1], np.nan)
+    deviances = [deviance(y, mu)]
+    settled = False
     while not settled and len(deviances) <= max_iterations:
         coefficients[kept], eta = reweighted_step(design, y, eta)
         deviances.append(deviance(y, probability(eta)[0]))

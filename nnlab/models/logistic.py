@@ -41,7 +41,8 @@ def information(Z: Array, p: Array) -> Array:
     shared = (p.astype(Z.dtype)[:, None] * Z).reshape(-1, Z.shape[1]) if len(p) > 1 else Z[:, :0]
     matrix: Array = -(shared @ shared.T)
     for label, root in enumerate(np.sqrt(p * (1 - p)).astype(Z.dtype)):
-        weighted, own = Z * root, slice(label * len(Z), (label + 1) * len(Z))
+        weighted = Z * root
+        own = slice(label * len(Z), (label + 1) * len(Z))
         matrix[own, own] = weighted @ weighted.T
     return matrix
 
@@ -60,8 +61,10 @@ def newton(Z: Array, Y: Array, penalty: float, max_iterations: int = 100) -> Sol
         return cross_entropy(sums + length * shift, Y) + float(0.5 * ridge @ (weights + length * step) ** 2)
 
     # The curvature only steers, so single precision will do until the end is near, or with a penalty throughout.
-    steering, is_stiff = Z.astype(np.float32), penalty > 1e-5 * Z.shape[1]
-    weights, sums = np.zeros(len(ridge)), np.zeros(Y.shape)
+    steering = Z.astype(np.float32)
+    is_stiff = penalty > 1e-5 * Z.shape[1]
+    weights = np.zeros(len(ridge))
+    sums = np.zeros(Y.shape)
     loss = cross_entropy(sums, Y)
     for iteration in range(1, max_iterations + 1):
         p = chances(sums)
@@ -81,7 +84,8 @@ def newton(Z: Array, Y: Array, penalty: float, max_iterations: int = 100) -> Sol
             break
         if not length or (promised < 1e-3 and not is_stiff):
             steering = Z
-        weights, sums = weights + length * step, sums + length * shift
+        weights = weights + length * step
+        sums = sums + length * shift
     return Solution(weights, misfit, iteration, False)
 
 
@@ -97,5 +101,6 @@ def step_length(loss_along: Callable[[float], float], start: float) -> tuple[flo
     else:
         return 0.0, start
     while 1 <= length < 8 and (further := loss_along(2 * length)) < loss - 1e-9:
-        length, loss = 2 * length, further
+        length = 2 * length
+        loss = further
     return length, loss

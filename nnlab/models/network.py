@@ -24,7 +24,8 @@ class Network:
 
     def layers(self, weights: Array) -> list[Array]:
         """View flat weights (..., n_weights) as one (..., units, 1 + inputs) block a layer, biases first."""
-        blocks, start = [], 0
+        blocks = []
+        start = 0
         for inputs, units in pairwise(self.sizes):
             stop = start + (1 + inputs) * units
             blocks.append(weights[..., start:stop].reshape(*weights.shape[:-1], units, 1 + inputs))

@@ -62,7 +62,8 @@ class GradientDescent(FirstOrder):
         weights -= self.learning_rate * self.gradient
 
 
-SMALLEST_STEP, LARGEST_STEP = np.array(1e-10), np.array(0.1)
+SMALLEST_STEP = np.array(1e-10)
+LARGEST_STEP = np.array(0.1)
 # Indexed by the agreement of two signs: 0, 1 or -1.
 GROWTH = np.array([1.0, 1.2, 0.5])
 REMEMBER = np.array([1.0, 1.0, 0.0])
@@ -101,7 +102,8 @@ class RpropPlus(RpropMinus):
 
     def update(self, weights: Array) -> None:
         """Step against the sign. After a flip, that undoes the last move."""
-        signs, before = np.sign(self.gradient), self.sizes
+        signs = np.sign(self.gradient)
+        before = self.sizes
         agreement = self.adapt(signs)
         # The larger size is the grown one, or else the one last used.
         weights -= signs * np.maximum(before, self.sizes)

@@ -19,11 +19,13 @@ from nnlab.models.training import build_stack, in_blocks, member_bytes, minimise
 
 RIDGE_PENALTIES = np.logspace(6, -6, 49)
 # Fewer rows cannot be cross-validated. They get a decay that lets a network fit them.
-FEWEST_ROWS, SMALL_DECAY = 8, 0.01
+FEWEST_ROWS = 8
+SMALL_DECAY = 0.01
 # From this many rows on, three folds rank the penalties as well as more do.
 LONG = 700
 # The held-out loss can stay level for several decays before it falls again, so one small rise ends no search.
-CLEAR_RISE, LEVEL_DECAYS = 1.25, 6
+CLEAR_RISE = 1.25
+LEVEL_DECAYS = 6
 
 
 def _folds_within(examples: Examples, sample: Sample, count: int, seed: int) -> list[Split]:
@@ -36,7 +38,9 @@ def choose_ridge_penalty(path: RidgePath, examples: Examples, sample: Sample) ->
     rows = np.asarray(sample.rows)
     if len(rows) < FEWEST_ROWS or (examples.times is None and len(np.unique(examples.groups[rows])) > 0.9 * len(rows)):
         return float(RIDGE_PENALTIES[path.left_out(RIDGE_PENALTIES).argmin()])
-    Z, y, squares = sample.inputs(), path.y, np.zeros(len(RIDGE_PENALTIES))
+    Z = sample.inputs()
+    y = path.y
+    squares = np.zeros(len(RIDGE_PENALTIES))
     for fold in _folds_within(examples, sample, 10 if len(rows) < LONG else 3, 0):
         weights = RidgePath(Z[:, fold.train], y[fold.train]).weights(RIDGE_PENALTIES)
         squares += np.square(weights @ Z[:, fold.test] - y[fold.test]).sum(axis=1)
@@ -82,7 +86,8 @@ def ensembles(recipe: Recipe, examples: Examples, trainings: Sequence[Array]) ->
         samples = [path.sample for path in paths for _ in members]
         # The weaker the decay, the flatter the valley, and the more precise the targets.
         wanted = np.minimum(fewest_steps + 10 / np.sqrt(decays), 100 if _is_curve(network) else 500).astype(int)
-        steps, shares = np.minimum(wanted, recipe.max_steps), decays[:, None] * _relevance(network, starts)
+        steps = np.minimum(wanted, recipe.max_steps)
+        shares = decays[:, None] * _relevance(network, starts)
         trained = train(network, starts, samples, _optimiser(network, 2e-4), steps, decays=shares, dtype=np.float32)
         fits = []
         for path, own in zip(paths, np.split(np.arange(len(starts)), len(paths)), strict=True):
@@ -103,7 +108,8 @@ def _search[Result](
     by_relevance: bool = False,
 ) -> list[Result]:
     """Walk each training set's path of decays, and `finish` the paths block by block."""
-    network, rows = recipe.network(examples), min(max(map(len, trainings)), budgets.AUDITION_ROWS)
+    network = recipe.network(examples)
+    rows = min(max(map(len, trainings)), budgets.AUDITION_ROWS)
     members = members if rows < LONG else 3
     # Noise alone pulls on a unit's weights with about √(rows × inputs). A tenth of that leaves room for curves.
     middle = np.sqrt(rows * network.sizes[0]) * (0.05 if examples.is_classification else 0.1)
@@ -122,15 +128,20 @@ class _Walk:
     def __init__(
         self, recipe: Recipe, examples: Examples, samples: list[Sample], members: int, by_relevance: bool
     ) -> None:
-        self.samples, self.members, self.by_relevance = samples, members, by_relevance
-        self.network, self.rng = recipe.network(examples), recipe.rng()
+        self.samples = samples
+        self.members = members
+        self.by_relevance = by_relevance
+        self.network = recipe.network(examples)
+        self.rng = recipe.rng()
         self.auditions = [sample.at_most(budgets.AUDITION_ROWS, recipe.rng()) for sample in samples]
         shape = len(samples), members, max(map(len, self.auditions))
-        trains_on, self.held_out = np.zeros(shape, np.float32), np.zeros(shape, bool)
+        trains_on = np.zeros(shape, np.float32)
+        self.held_out = np.zeros(shape, bool)
         for owner, part in enumerate(self.auditions):
             folds = _folds_within(examples, part, min(members, 10), recipe.seed)
             for member, fold in zip(range(members), cycle(folds)):
-                trains_on[owner, member, fold.train], self.held_out[owner, member, fold.test] = 1, True
+                trains_on[owner, member, fold.train] = 1
+                self.held_out[owner, member, fold.test] = True
         each = [part for part in self.auditions for _ in range(members)]
         self.stack = build_stack(self.network, self._random_weights(len(samples)), each, dtype=np.float32)
         self.stack.row_weights = trains_on.reshape(len(each), 1, -1)
@@ -141,10 +152,16 @@ class _Walk:
         everyone = np.arange(len(self.samples))
         lowest, closest = self._train(self.stack, everyone, middle, 40)
         for ratio, patience in (2, 1), (1 / 3, LEVEL_DECAYS):
-            stack, active, decay, steps = self.stack, everyone, middle, 10
-            going, level = np.ones(len(everyone), bool), np.zeros(len(everyone))
+            stack = self.stack
+            active = everyone
+            decay = middle
+            steps = 10
+            going = np.ones(len(everyone), bool)
+            level = np.zeros(len(everyone))
             while going.any() and decay > 1e-6:
-                stack, active, decay = stack.keep(np.repeat(going, self.members)), active[going], decay * ratio
+                stack = stack.keep(np.repeat(going, self.members))
+                active = active[going]
+                decay = decay * ratio
                 if ratio < 1:
                     self._renew_idle_units(stack)
                     steps = min(round(1.5 * steps), 30 if _is_curve(self.network) else 100)
@@ -215,7 +232,9 @@ def _relevance(network: Network, weights: Array) -> Array:
     """
     use = np.square(network.layers(weights)[0][..., 1:]).sum(axis=1, keepdims=True) + 1e-12
     use /= use.mean(axis=2, keepdims=True)
-    strength, shares = 1 / np.sqrt(use + 0.1), np.ones_like(weights)
+    strength = 1 / np.sqrt(use + 0.1)
+    shares = np.ones_like(weights)
     hidden, output = network.layers(shares)
-    hidden[..., 1:], output[:] = strength / (strength * use).mean(axis=2, keepdims=True), 0.5
+    hidden[..., 1:] = strength / (strength * use).mean(axis=2, keepdims=True)
+    output[:] = 0.5
     return shares

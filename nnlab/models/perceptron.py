@@ -10,10 +10,14 @@ def pocket(Z: Array, y: Array, weights: Array, learning_rate: float, max_passes:
 
     Z is (1 + inputs, rows), and y is -1 or +1. Gallant (1990), IEEE Transactions on Neural Networks 1, 179-191.
     """
-    best, fewest, passes = weights, len(y) + 1, 0
+    best = weights
+    fewest = len(y) + 1
+    passes = 0
     while fewest and passes < max_passes:
         misses = y - np.sign(weights @ Z)
         if (mistakes := int(np.count_nonzero(misses))) < fewest:
-            best, fewest = weights, mistakes
-        weights, passes = weights + learning_rate * (Z @ misses), passes + 1
+            best = weights
+            fewest = mistakes
+        weights = weights + learning_rate * (Z @ misses)
+        passes = passes + 1
     return best, fewest, passes

@@ -16,7 +16,8 @@ from nnlab.models.training import Trained, train
 
 OPTIMISERS = ("auto", "lm", "lbfgs", "rprop+", "gd")
 # Levenberg-Marquardt costs weights² a row. L-BFGS gets there sooner, unless the weights or all that work are few.
-FEW_WEIGHTS, LITTLE_WORK = 45, 2_000_000
+FEW_WEIGHTS = 45
+LITTLE_WORK = 2_000_000
 # A start whose penalised loss is more than this many times the best one's got stuck, and is not averaged in.
 NEARLY_AS_GOOD = 1.25
 
@@ -42,7 +43,8 @@ class Recipe:
         return np.random.default_rng(self.seed % 2**32)
 
     def train(self, network: Network, starts: Array, samples: Sequence[Sample], decays: Array) -> Trained:
-        rows, name = max(map(len, samples)), self.optimiser
+        rows = max(map(len, samples))
+        name = self.optimiser
         if name == "auto":
             small = network.n_weights <= FEW_WEIGHTS or network.n_weights**2 * max(rows, 100) <= LITTLE_WORK
             name = "lm" if small and network.sizes[-1] == 1 else "lbfgs"
@@ -64,7 +66,9 @@ class Recipe:
 
 def best_fits(recipe: Recipe, examples: Examples, samples: Sequence[Sample], decay: Array | float) -> list[Fit]:
     """Train every start on every sample. Return, for each sample, the one that reached the lowest penalised loss."""
-    network, count, decays = recipe.network(examples), recipe.restarts, np.broadcast_to(decay, len(samples))
+    network = recipe.network(examples)
+    count = recipe.restarts
+    decays = np.broadcast_to(decay, len(samples))
     auditions = [sample.at_most(budgets.AUDITION_ROWS, recipe.rng()) for sample in samples]
     starts = np.tile(network.random_weights(count, recipe.rng()), (len(samples), 1))
     members = [audition for audition in auditions for _ in range(count)]

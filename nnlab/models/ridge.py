@@ -13,7 +13,8 @@ def principal_axes(X: Array) -> tuple[Array, Array]:
     is_wide = X.shape[1] > len(X)
     sizes, axes = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)
     spanned = sizes > 1e-13 * sizes[-1]
-    sizes, axes = sizes[spanned], axes[:, spanned]
+    sizes = sizes[spanned]
+    axes = axes[:, spanned]
     return sizes, X.T @ axes / np.sqrt(sizes) if is_wide else axes
 
 
@@ -21,8 +22,10 @@ class RidgePath:
     """Z is (1 + inputs, rows), with the ones first. The penalty is ½ penalty Σ w², less the intercept."""
 
     def __init__(self, Z: Array, y: Array) -> None:
-        self.centre, self.mean = Z[1:].mean(axis=1), y.mean()
-        self.X, self.y = Z[1:].T - self.centre, y - self.mean
+        self.centre = Z[1:].mean(axis=1)
+        self.mean = y.mean()
+        self.X = Z[1:].T - self.centre
+        self.y = y - self.mean
         self.sizes, self.axes = principal_axes(self.X)
         self.pull = self.y @ self.X @ self.axes
 
@@ -36,7 +39,8 @@ class RidgePath:
 
         Allen (1974), Technometrics 16, 125-127.
         """
-        rotated, inverse = self.axes.T @ self.X.T, 1 / (self.sizes + penalties[:, None])
+        rotated = self.axes.T @ self.X.T
+        inverse = 1 / (self.sizes + penalties[:, None])
         misses = self.y - (self.pull * inverse) @ rotated
         leverages = 1 / len(self.y) + inverse @ np.square(rotated)
         squares: Array = np.square(misses / np.maximum(1 - leverages, 1e-12)).sum(axis=1)

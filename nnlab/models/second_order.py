@@ -16,13 +16,15 @@ class TrialAndError(Optimiser):
     """
 
     def __init__(self, tolerance: float, patience: int) -> None:
-        self.tolerance, self.patience = tolerance, patience
+        self.tolerance = tolerance
+        self.patience = patience
 
     def begin(self, stack: Stack) -> None:
         self.best = stack.weights.copy()
         self.gradient = np.zeros_like(self.best)
         self.objective = np.full(len(self.best), np.inf)
-        self.stalls, self.promised = np.zeros(len(self.best), int), np.zeros(len(self.best))
+        self.stalls = np.zeros(len(self.best), int)
+        self.promised = np.zeros(len(self.best))
 
     def settled(self, stack: Stack) -> Array:
         gradient = stack.backpropagate()
@@ -115,7 +117,8 @@ class LBFGS(TrialAndError):
 
     def begin(self, stack: Stack) -> None:
         super().begin(stack)
-        (members, n_weights), dtype = stack.weights.shape, stack.weights.dtype
+        members, n_weights = stack.weights.shape
+        dtype = stack.weights.dtype
         self.moves = np.zeros((members, self.memory, n_weights), dtype)
         self.changes = np.zeros_like(self.moves)
         self.bends = np.zeros((members, self.memory), dtype)
@@ -124,7 +127,8 @@ class LBFGS(TrialAndError):
         self.scale = np.full(members, 1 / stack.X.shape[-1], dtype)
         self.length = np.ones(members, dtype)
         self.tries = 0
-        self.units, self.whitener = stack.network.sizes[1], None
+        self.units = stack.network.sizes[1]
+        self.whitener = None
         # Correlated inputs slow the first layer down, so its steps start from the inverse of their products.
         _, inputs, rows = stack.X.shape
         if inputs <= 150:
@@ -140,13 +144,18 @@ class LBFGS(TrialAndError):
         return vectors
 
     def learn(self, stack: Stack, gain: Array) -> None:
-        move, change = stack.weights - self.best, stack.gradient - self.gradient
-        bend, size = np.vecdot(move, change), np.vecdot(change, self.whiten(change.copy()))
+        move = stack.weights - self.best
+        change = stack.gradient - self.gradient
+        bend = np.vecdot(move, change)
+        size = np.vecdot(change, self.whiten(change.copy()))
         # A pair that does not curve upwards would spoil the matrix, so it gets no weight.
         usable = (bend > 1e-20) & (size > 1e-20) & np.isfinite(size)
         change[~usable] = 0
-        slot, rho = self.tries % self.memory, np.where(usable, 1 / bend, 0)
-        self.moves[:, slot], self.changes[:, slot], self.bends[:, slot] = move, change, np.where(usable, bend, 0)
+        slot = self.tries % self.memory
+        rho = np.where(usable, 1 / bend, 0)
+        self.moves[:, slot] = move
+        self.changes[:, slot] = change
+        self.bends[:, slot] = np.where(usable, bend, 0)
         self.inverse[:, slot] = 0
         self.inverse[:, :, slot] = -rho[:, None] * np.matvec(self.inverse, np.matvec(self.moves, change))
         self.inverse[:, slot, slot] = rho

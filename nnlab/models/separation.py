@@ -7,6 +7,8 @@ Albert and Anderson (1984), Biometrika 71, 1-10. The linear programme follows Ko
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import sparse
+lazy from scipy.optimize import linprog
 
 from nnlab.models.examples import Array
 from nnlab.models.logistic import Solution
@@ -46,9 +48,6 @@ def _strict_rows(signed: Array, doubtful: Array) -> Array:
     strict = np.zeros(len(signed), bool)
     if not movable.any():
         return strict
-    from scipy import sparse
-    from scipy.optimize import linprog
-
     # Maximise Σ t over directions v, subject to 0 ≤ t ≤ 1 and t ≤ heights v.
     distinct, copies = np.unique(heights[movable], axis=0, return_inverse=True)
     rows, free = distinct.shape
@@ -66,7 +65,8 @@ def _strict_rows(signed: Array, doubtful: Array) -> Array:
 def _lone_columns(inputs: Array, y: Array) -> tuple[int, ...]:
     if y.min() == y.max():
         return ()
-    no, yes = inputs[:, y == 0], inputs[:, y == 1]
+    no = inputs[:, y == 0]
+    yes = inputs[:, y == 1]
     apart = (no.max(axis=1) <= yes.min(axis=1)) | (yes.max(axis=1) <= no.min(axis=1))
     return tuple(np.flatnonzero(apart & (np.ptp(inputs, axis=1) > 0)).tolist())
 
@@ -76,8 +76,6 @@ def _joint_columns(signed: Array, strict: Array, weights: Array) -> tuple[int, .
 
     Failing that, the fit's own direction serves. The columns come largest first.
     """
-    from scipy.optimize import linprog
-
     nearest = np.argsort(signed @ weights)
     rows = np.concatenate([nearest[side[nearest]][:NEAREST_ROWS] for side in (strict, ~strict)])
     cost = np.concatenate([[0], np.ones(signed.shape[1] - 1)])

@@ -50,7 +50,8 @@ def search_sizes(
     seed: int,
 ) -> SizeSearch:
     """Train networks of one hidden layer from many starts, and cross-validate them. A large table gets fewer starts."""
-    (length, inputs), whole = examples.X.shape, examples.sample()
+    length, inputs = examples.X.shape
+    whole = examples.sample()
     starts = min(restarts, max(budgets.SEARCH_STARTS // (length * (inputs + 2) * sum(sizes)), 2))
     rows = sample_rows(examples, int(np.clip(budgets.SEARCH_FOLDS // inputs, 500, 3000)), seed)
     splits = inner_folds(examples, rows, folds, seed)
@@ -59,7 +60,8 @@ def search_sizes(
     samples = [whole.at_most(budgets.AUDITION_ROWS, recipe.rng()), *(examples.sample(split.train) for split in splits)]
     team = np.repeat(np.arange(len(samples)), [starts] + [min(max(starts // 10, 2), 4)] * len(splits))
     decays = np.where(team == 0, 0, weight_decay)
-    errors, squares = {}, {}
+    errors = {}
+    squares = {}
     best: list[Fit] = []
     for size in sorted(sizes):
         recipe = replace(recipe, hidden=(size,), max_steps=int(np.clip(20 * size, 100, 300)))
@@ -68,10 +70,12 @@ def search_sizes(
         for smaller, first in zip(best, np.flatnonzero(np.diff(team, prepend=-1)), strict=False):
             _grow(smaller, network, weights[first])
         trained = recipe.train(network, weights, [samples[number] for number in team], decays)
-        weights, losses = trained.weights, trained.objectives
+        weights = trained.weights
+        losses = trained.objectives
         if samples[0] is not whole:
             further = replace(recipe, max_steps=30).train(network, weights[:starts], [whole] * starts, decays[:starts])
-            weights[:starts], losses[:starts] = further.weights, further.objectives
+            weights[:starts] = further.weights
+            losses[:starts] = further.objectives
         errors[size] = np.sort(losses[:starts]) * whole.scale_y.spread[0] ** 2
         best = [
             Fit(network, weights[team == number][losses[team == number].argmin()], sample.scale_x, sample.scale_y)
@@ -91,6 +95,8 @@ def search_sizes(
 
 def _grow(smaller: Fit, network: Network, weights: Array) -> None:
     """Let a start begin as a smaller network with silent units added, so that it cannot end worse than that one."""
-    (hidden, output), (old_hidden, old_output) = network.layers(weights), smaller.layers
+    hidden, output = network.layers(weights)
+    old_hidden, old_output = smaller.layers
     output[:] = 0
-    hidden[: len(old_hidden)], output[:, : old_output.shape[1]] = old_hidden, old_output
+    hidden[: len(old_hidden)] = old_hidden
+    output[:, : old_output.shape[1]] = old_output

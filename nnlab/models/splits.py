@@ -8,7 +8,8 @@ from nnlab.models.examples import Array, Examples
 
 FOLDS = 5
 # A sample is widened until its second commonest class has the first number of rows. No class falls below the second.
-ENOUGH_OF_RARER, FEWEST_OF_A_CLASS = 100, 10
+ENOUGH_OF_RARER = 100
+FEWEST_OF_A_CLASS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ def random_folds(examples: Examples, folds: int, seed: int) -> list[Split]:
     group_of_row, layers = strata(examples)
     order = np.concatenate([rng.permutation(groups) for groups in layers])
     if len(order) == 1:  # One group cannot be held out, so its rows are dealt instead.
-        group_of_row, order = np.arange(len(group_of_row)), rng.permutation(len(group_of_row))
+        group_of_row = np.arange(len(group_of_row))
+        order = rng.permutation(len(group_of_row))
     fold_of_row = (np.argsort(order) % folds)[group_of_row]
     return [Split.holding_out(fold_of_row == fold) for fold in range(min(folds, len(order)))]
 

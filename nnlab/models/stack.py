@@ -30,9 +30,14 @@ class Stack:
         row_weights: Array | None = None,
         decay: Array | None = None,
     ) -> None:
-        self.network, self.weights, self.X, self.Y = network, weights, X, Y
-        self.row_weights, self.decay = row_weights, decay
-        members, rows = len(weights), X.shape[-1]
+        self.network = network
+        self.weights = weights
+        self.X = X
+        self.Y = Y
+        self.row_weights = row_weights
+        self.decay = decay
+        members = len(weights)
+        rows = X.shape[-1]
 
         def signals(units: int) -> Array:
             # With units outermost in memory, a layer less its ones is still one contiguous run.

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
-from threading import current_thread
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,6 +19,7 @@ from nnlab.models.stack import Stack
 
 # Members train in blocks of about this size, so that memory does not grow with their number.
 BLOCK_BYTES = 4_000_000
+_IN_POOL = ContextVar("in_pool", default=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,12 @@ def member_bytes(network: Network, rows: int, optimiser: Optimiser, dtype: DType
 def in_blocks[Result](work: Callable[[Array], Result], count: int, bytes_each: int) -> list[Result]:
     """Work on blocks of positions, on several threads. The blocks do not depend on how many, so neither do results."""
     blocks = np.array_split(np.arange(count), min(count, 1 + count * bytes_each // BLOCK_BYTES))
-    if len(blocks) == 1 or current_thread().name.startswith("nnlab"):  # Blocks within a block share its thread.
+    if len(blocks) == 1 or _IN_POOL.get():  # Blocks within a block share its thread.
         return list(map(work, blocks))
     cores = limits.cores()
     allowed = os.environ.get("NNLAB_THREADS", "")
     threads = int(np.clip(int(allowed), 1, cores)) if allowed.isdecimal() else cores
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, "nnlab") as pool:
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads, initializer=lambda: _IN_POOL.set(True)) as pool:
         return list(pool.map(work, blocks) if threads > 1 else map(work, blocks))
 
 
@@ -87,15 +88,19 @@ def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int) -> Tr
         ending = running & (done | (allowed[members] == updates) if updates in last_updates else done)
         if np.count_nonzero(ending):
             ended = members[ending]
-            result.weights[ended], result.updates[ended] = stack.weights[ending], updates
-            result.converged[ended], result.objectives[ended] = done[ending], optimiser.reached(stack)[ending]
+            result.weights[ended] = stack.weights[ending]
+            result.updates[ended] = updates
+            result.converged[ended] = done[ending]
+            result.objectives[ended] = optimiser.reached(stack)[ending]
             running = running & ~ending
             if not running.any():
                 break
             # Copying the stack costs as much as a step or two, so finished members leave it in batches.
             if running.mean() <= 0.8:
                 optimiser.keep(running)
-                members, stack, running = members[running], stack.keep(running), running[running]
+                members = members[running]
+                stack = stack.keep(running)
+                running = running[running]
         optimiser.update(stack.weights)
     return result
 
@@ -115,9 +120,13 @@ def build_stack(
     row_weights = np.zeros((len(distinct), 1, rows), dtype)
     for sample, position in distinct.items():
         own = np.s_[position, :, : len(sample)]
-        X[own], Y[own], row_weights[own] = sample.inputs(dtype), sample.targets(), 1
+        X[own] = sample.inputs(dtype)
+        Y[own] = sample.targets()
+        row_weights[own] = 1
     if 1 < len(distinct) < len(samples):
         owners = [distinct[sample] for sample in samples]
-        X, Y, row_weights = X[owners], Y[owners], row_weights[owners]
+        X = X[owners]
+        Y = Y[owners]
+        row_weights = row_weights[owners]
     decay = None if decays is None else (decays.reshape(len(decays), -1) * network.penalised).astype(dtype)
     return Stack(network, weights.astype(dtype), X, Y, None if np.all(row_weights == 1) else row_weights, decay)

@@ -12,6 +12,7 @@ from nnlab.errors import ConvergenceWarning, InputError, quoted
 from nnlab.models.examples import Array, with_ones
 from nnlab.models.irls import EPSILON, deviance, irls, probability
 from nnlab.r import _formula
+lazy from nnlab.display.text import table
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,6 @@ class Glm:
         return f"Glm(deviance {self.deviance_:.7g} after {self.iterations_} iterations, {state})"
 
     def _repr_html_(self) -> str:
-        from nnlab.display.text import table
-
         names = ["(Intercept)", *self.feature_names_in_]
         return table({"Term": names, "Coefficient": self.coefficients_}, repr(self)).html
 
@@ -56,9 +55,11 @@ def glm(formula: str, data: Any, *, family: str | None = None, **others: Any) ->
     _formula.refuse("glm", others)
     rules.choice(["binomial"]).check("family", family)
     responses, inputs = _formula.parse(formula, data)
-    response, X = _formula.column(data, responses[0]), _formula.matrix(data, inputs)
+    response = _formula.column(data, responses[0])
+    X = _formula.matrix(data, inputs)
     complete = ~np.isnan(X).any(axis=1) & response.notna().to_numpy()
-    response, X = response[complete], X[complete]
+    response = response[complete]
+    X = X[complete]
     if infinite := [name for name, is_so in zip(inputs, np.isinf(X).any(axis=0), strict=True) if is_so]:
         raise InputError(f"There are infinite values in {quoted(infinite)}.")
     if isinstance(response.dtype, pd.CategoricalDtype):  # Like a factor, it has an order of its own.

@@ -17,6 +17,7 @@ from nnlab.models.network import Network
 from nnlab.models.training import build_stack, train
 from nnlab.r import _formula
 from nnlab.r._random import Random
+lazy from nnlab.display.portrait import portrait
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +70,6 @@ class Neuralnet:
         return f"{self._summary()}\n{self.repetitions_}" if len(self.fits) > 1 else self._summary()
 
     def _repr_markdown_(self) -> str:
-        from nnlab.display.portrait import portrait
-
         listing: str = self.repetitions_._repr_html_() if len(self.fits) > 1 else ""
         return portrait(self.fit_, self.feature_names_in_, self.response_names_, self._summary()) + listing
 

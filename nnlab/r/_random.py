@@ -17,7 +17,8 @@ class Random:
 
     def __init__(self, seed: int, sampler: str = "rejection") -> None:
         self.sampler = SAMPLER.check("sampler", sampler)
-        value, scrambled = rules.SEED.check("seed", seed), []
+        value = rules.SEED.check("seed", seed)
+        scrambled = []
         for _ in range(51 + 624):
             value = (69069 * value + 1) % 2**32
             scrambled.append(value)
@@ -41,7 +42,8 @@ class Random:
         n = rules.whole(0, 10**7).check("n", n)  # Beyond this R changes to another method.
         size = n if size is None else rules.whole(0, n).check("size", size)
         rounding = SAMPLER.check("sampler", sampler or self.sampler) == "rounding"
-        pool, drawn = list(range(1, n + 1)), []
+        pool = list(range(1, n + 1))
+        drawn = []
         for left in range(n, n - size, -1):
             position = int(left * (self._twister.random_raw() * WORD)) if rounding else self._below(left)
             drawn.append(pool[position])

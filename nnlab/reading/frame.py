@@ -44,20 +44,29 @@ def read_table(path: str | os.PathLike[str], *, decimal: str | None = None, shee
 
 def load_table(path: Path, decimal: str | None = None, sheet: str | None = None) -> Table:
     columns, notes = find_table(read_grid(path, sheet), decimal)
-    typed, faults, units = {}, {}, {}
+    typed = {}
+    faults = {}
+    units = {}
     for at in columns.used:
         name = columns.names[at]
+        if at in columns.text and not _holds_numbers(columns.text[at]):
+            typed[name] = labels(columns.text[at])
+            continue
         try:
-            is_text = at in columns.text and not _holds_numbers(columns.text[at])
-            typed[name], units[name] = (labels(columns.text[at]), "") if is_text else columns.numbers(at)
+            values, unit = columns.numbers(at)
         except InputError as error:
-            typed[name], faults[name] = labels(columns.text[at]), str(error)
-        is_float = isinstance(values := typed[name], np.ndarray) and values.dtype.kind == "f"
-        if is_float and np.all(values == np.rint(values)):
-            typed[name] = values.astype(np.int64) if np.abs(values).max() < 2**53 else values
-    return Table(
-        pd.DataFrame(typed), faults, notes, {name: unit for name, unit in units.items() if unit}, columns.body.lines
-    )
+            typed[name] = labels(columns.text[at])
+            faults[name] = str(error)
+            continue
+        typed[name] = _whole_if_possible(values)
+        if unit:
+            units[name] = unit
+    return Table(pd.DataFrame(typed), faults, notes, units, columns.body.lines)
+
+
+def _whole_if_possible(values: Any) -> Any:
+    is_whole = values.dtype.kind == "f" and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
+    return values.astype(np.int64) if is_whole else values
 
 
 def _holds_numbers(cells: Sequence[str]) -> bool:

@@ -11,6 +11,8 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
+lazy from bs4.dammit import UnicodeDammit
+
 from nnlab import files, limits
 from nnlab.errors import InputError
 from nnlab.reading import workbook
@@ -50,17 +52,17 @@ class Grid:
 def read_grid(path: Path, sheet: str | None = None) -> Grid:
     raw = files.read(path)
     if is_workbook := raw.startswith((workbook.ZIP, workbook.OLE)):
-        (records, notes), separator = workbook.read_records(raw, path.name, sheet), ","
+        records, notes = workbook.read_records(raw, path.name, sheet)
+        separator = ","
     else:
-        (records, separator), notes = _read_records(_decode(raw, path.name), path.name), []
+        records, separator = _read_records(_decode(raw, path.name), path.name)
+        notes = []
     padding = f'{separator} \t\xa0"'
     grid = Grid(path.name, records, range(1, len(records) + 1), separator, is_workbook, notes)
     return grid.only([record.lstrip(padding) for record in records])
 
 
 def _decode(raw: bytes, name: str) -> str:
-    from bs4.dammit import UnicodeDammit
-
     if not raw.startswith(codecs.BOM_UTF8):
         return (raw and UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup) or ""
     try:
@@ -79,7 +81,8 @@ def _read_records(text: str, name: str) -> tuple[list[str], str]:
     lines = text.rstrip("\x1a").split("\n", 3 * limits.ROWS)
     limits.check(len(lines) + lines[-1].count("\n") - 2, limits.ROWS, f"rows in {name}", slack=2)
     if declared := re.fullmatch(r'"?sep=([^"])"?', lines[0], re.IGNORECASE):
-        separator, lines[0] = declared[1], ""
+        separator = declared[1]
+        lines[0] = ""
     else:
         separator = _separator(lines)
     if '"' in text:
@@ -132,5 +135,9 @@ def _separator(lines: list[str]) -> str:
     best = max(SEPARATORS[:-1], key=agreement)
     # Titles with commas and commas as decimal marks must not outvote a rarer sign that most lines have.
     best = next((sign for sign in "\t;" if agreement(sign) > 0.7 * agreement(best) and heads(sign)), best)
-    # R's header has a cell too few, and NumPy's one too many.
-    return " " if 2 * agreement(best) < len(sample) < 1.25 * (agreement(" ") + (agreement(" ") > 1)) else best
+    if 2 * agreement(best) >= len(sample):
+        return best
+    spaced = agreement(" ")
+    if spaced > 1:
+        spaced += 1  # The header counts too, although R's has a cell too few, and NumPy's one too many.
+    return " " if 5 * spaced > 4 * len(sample) else best

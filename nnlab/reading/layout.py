@@ -17,47 +17,73 @@ from nnlab.reading.summaries import TOTAL, summary_rows
 UNIT = re.compile(
     rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE
 )
-YEAR, WHOLE = re.compile(r"\s*(19|20)\d\d\s*"), re.compile(r"\s*\d*\s*")
+YEAR = re.compile(r"\s*(19|20)\d\d\s*")
+WHOLE = re.compile(r"\s*\d*\s*")
 
 
 def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[str]]:
     """Return the table's columns, and notes on what was skipped."""
-    name, records = grid.name, grid.records
-    if not records:
-        raise InputError(f"{name} is empty.")
-    head = [grid.row(at) for at in range(min(len(records), HEAD_ROWS))]
-    width = max(map(len, head))
-    limits.check(width, limits.COLUMNS, f"columns in {name}", slack=20)
-    head = [row + [""] * (width - len(row)) for row in head]
-    # The later rows say most, since titles and the header come first.
-    sample = zip(*head[min(len(head), 40) // 2 :][:40], strict=True)
-    numeric = [at for at, cells in enumerate(sample) if sum(map(is_number, cells)) > sum(map(is_word, cells))]
+    if not grid.records:
+        raise InputError(f"{grid.name} is empty.")
+    head = _head(grid)
+    numeric = _numeric_positions(head)
     top, first = _header_and_first_row(grid, head, numeric) if len(head) > 1 else (0, 1)
-    header, end = grid.row(top), len(records)
+    header = grid.row(top)
+    end = len(grid.records)
     while end > first + 1 and _is_footnote(grid, end - 1, head[first:end], numeric):
         end -= 1
-    # Comments are left out, and the header where it comes again in files that were joined.
-    is_case = np.repeat([False, True, False], [first, end - first, len(records) - end])
-    for at in [at for at, text in enumerate(records) if text[0] == "#" or text == records[top]]:
-        row = grid.row(at)
-        is_case[at] &= row != header and not (row[0].startswith("# ") and filled(row) < filled(header))
-    body = grid.only(is_case.tolist())
-    if not body.records:
-        raise InputError(f"{name} has a header but no rows.")
-    limits.check_shape(len(body.records), filled(header), f"in {name}")
-    limits.check(len(body.records) * len(header), limits.CELLS, f"cells in {name}", slack=2)
-    columns = Columns(body, _fit_header(header, body), decimal)
+    is_case = np.repeat([False, True, False], [first, end - first, len(grid.records) - end])
+    is_case[_interruptions(grid, top)] = False
+    columns = _columns(grid.only(is_case.tolist()), header, decimal)
     if repeated := [heading for heading, count in Counter(columns.names).items() if count > 1]:
         raise InputError(f"{grid.where(top)}: more than one column is named {quoted(repeated)}.")
     if summaries := summary_rows(columns, [at for at in numeric if at < len(columns.header)]):
         is_case[np.flatnonzero(is_case)[list(summaries)]] = False
         columns = Columns(grid.only(is_case.tolist()), columns.header, decimal)
-    notes = list(grid.notes)
-    if skipped := [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]:
+    skipped = [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]
+    return columns, _notes(columns.body, skipped)
+
+
+def _head(grid: Grid) -> list[Row]:
+    """Return the first rows, all of one width."""
+    rows = [grid.row(at) for at in range(min(len(grid.records), HEAD_ROWS))]
+    width = max(map(len, rows))
+    limits.check(width, limits.COLUMNS, f"columns in {grid.name}", slack=20)
+    return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _numeric_positions(head: list[Row]) -> list[int]:
+    # The later rows say most, since titles and the header come first.
+    sample = zip(*head[min(len(head), 40) // 2 :][:40], strict=True)
+    return [at for at, cells in enumerate(sample) if sum(map(is_number, cells)) > sum(map(is_word, cells))]
+
+
+def _interruptions(grid: Grid, top: int) -> list[int]:
+    """Find the comments, and the header where it comes again in files that were joined."""
+    header = grid.row(top)
+    suspects = {at: grid.row(at) for at, text in enumerate(grid.records) if text[0] == "#" or text == grid.records[top]}
+    return [
+        at
+        for at, row in suspects.items()
+        if row == header or (row[0].startswith("# ") and filled(row) < filled(header))
+    ]
+
+
+def _columns(body: Grid, header: Row, decimal: str | None) -> Columns:
+    if not body.records:
+        raise InputError(f"{body.name} has a header but no rows.")
+    limits.check_shape(len(body.records), filled(header), f"in {body.name}")
+    limits.check(len(body.records) * len(header), limits.CELLS, f"cells in {body.name}", slack=2)
+    return Columns(body, _fit_header(header, body), decimal)
+
+
+def _notes(body: Grid, skipped: list[int]) -> list[str]:
+    notes = list(body.notes)
+    if skipped:
         notes.append(f"Lines that hold a title, units, a summary or a note were skipped: {listed(skipped, 10)}.")
-    if any(map(TOTAL.fullmatch, columns.body.row(-1))):
-        notes.append(f"Line {columns.body.lines[-1]} is labelled as a total, but was kept as a case.")
-    return columns, notes
+    if any(map(TOTAL.fullmatch, body.row(-1))):
+        notes.append(f"Line {body.lines[-1]} is labelled as a total, but was kept as a case.")
+    return notes
 
 
 def _header_and_first_row(grid: Grid, head: list[Row], numeric: list[int]) -> tuple[int, int]:
@@ -111,12 +137,16 @@ def _holds_values(row: Row, below: list[Row], numeric: list[int]) -> bool:
     headings = {at: row[at].strip() for at in numeric if not is_blank(row[at])}
     if not headings or any(map(is_word, headings.values())):
         return False
-    # Rising whole numbers can name columns that hold other things: years, wavelengths, or pandas' positions.
+    return not _numbers_name_columns(headings, row, below)
+
+
+def _numbers_name_columns(headings: dict[int, str], row: Row, below: list[Row]) -> bool:
+    """Rising whole numbers can name columns that hold other things: years, wavelengths, or pandas' positions."""
     numbers = [int(cell) for cell in headings.values() if cell.isdecimal()]
     are_years = all(map(YEAR.fullmatch, headings.values()))
     is_series = len(numbers) == len(headings) and numbers == sorted(set(numbers)) and (are_years or len(numbers) > 2)
     is_alike = any(all((YEAR if are_years else WHOLE).fullmatch(case[at]) for case in below) for at in headings)
-    return is_alike or not is_series or not (any(map(is_word, row)) or numbers == list(range(len(numbers))))
+    return is_series and not is_alike and (any(map(is_word, row)) or numbers == list(range(len(numbers))))
 
 
 def _is_units(row: Row, numeric: list[int]) -> bool:
@@ -152,19 +182,27 @@ def _fit_header(header: Row, body: Grid) -> Row:
     """Give the header a cell for each column of the rows."""
     if body.separator == " " and header[0] == "#" and filled(header) > filled(body.row(0)):
         header = header[1:]  # NumPy writes its header as a comment.
-    width, separator = len(header), body.separator
+    width = len(header)
+    separator = body.separator
     suspects = (at for at, record in enumerate(body.records) if record.count(separator) >= width)
     too_long = next((at for at in suspects if filled(body.row(at)[width:])), None)
     if too_long is None:
         return header
-    # R's write.table gives its column of row names no heading at all. Among commas, a decimal comma looks the same.
-    names = {row[0] for row in body.rows if len(row) == width + 1} if separator != "," else set()
-    if len(names) == len(body.rows) and (all(map(is_word, names)) or names == {str(n + 1) for n in range(len(names))}):
+    if _has_row_names(body, width):
         return ["", *header]
     raise InputError(
         f"{body.where(too_long)}: {len(body.row(too_long))} cells under a header of {width}. "
         "Is there a separator inside a number, or inside text without quotation marks?"
     )
+
+
+def _has_row_names(body: Grid, width: int) -> bool:
+    """R's write.table gives its column of row names no heading at all. Among commas, a decimal comma looks the same."""
+    if body.separator == ",":
+        return False
+    names = {row[0] for row in body.rows if len(row) == width + 1}
+    are_numbers = names == {str(n + 1) for n in range(len(names))}
+    return len(names) == len(body.rows) and (are_numbers or all(map(is_word, names)))
 
 
 def filled(row: Row) -> int:

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import optimize, stats
 
 from benchmarks import simulated as sim
-from nnlab.estimators.contenders import contenders
+from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.study import examine
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
@@ -31,12 +31,7 @@ def problem_of(frame, **choices):
 
 def study_of(problem, models=3):
     """Check the first few contenders. The later ones cost the most, and some outcomes do not depend on them."""
-    return examine(dict(list(contenders(problem.distinct, 0).items())[:models]), problem.distinct)
-
-
-def saved_model(problem, study):
-    model = contenders(problem.distinct, 0)[study.recommended]
-    return model.fit_problem(problem, study.prediction_offsets(study.recommended))
+    return examine(problem, dict(list(contenders(problem.distinct, 0).items())[:models]))
 
 
 def false_alarms(make, rng, rows):
@@ -75,14 +70,16 @@ def classical_p(frame):
 def equivalence(make, rng, rows, models):
     """The true gap is that of the study's own fits on new rows. Each line's mean lies just outside the 5% margin."""
     study, new = study_of(problem_of(make(rng, rows)), models), make(rng, NEW_ROWS)
-    X, y, (against, model) = new.drop(columns="y").to_numpy(), new.y.to_numpy(), list(study.fits)[-2:]
-    errors = [np.sqrt(np.mean([(fit.scores(X) - y) ** 2 for fit in study.fits[name]])) for name in (model, against)]
+    X, y, (against, model) = new.drop(columns="y").to_numpy(), new.y.to_numpy(), list(study.models)[-2:]
+    errors = [
+        np.sqrt(np.mean([(fit.scores(X) - y) ** 2 for fit in study.held_out.fits[name]])) for name in (model, against)
+    ]
     return {"True gap": 1 - errors[0] / errors[1], "Equivalent": study.verdict(model, against).equivalent}
 
 
 def coverage(make, rng, rows):
     problem, new = problem_of(make(rng, rows)), make(rng, NEW_ROWS)
-    low, high = saved_model(problem, study_of(problem)).predict_interval(new.drop(columns="y")).T
+    low, high = study_of(problem).saved.predict_interval(new.drop(columns="y")).T
     return {"New rows inside the 90% interval": np.mean((low <= new.y) & (new.y <= high))}
 
 

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 import nnlab
 from benchmarks.timing import ROOT, Contest, Run, rscript, timed
 from nnlab import catalogue
+from nnlab.evaluation.held_out import HeldOut
 from nnlab.evaluation.metrics import rmse
-from nnlab.evaluation.study import Study
 from nnlab.models.examples import Scaler
 from nnlab.models.sizes import search_sizes
 from nnlab.models.splits import random_folds, stratified_splits
@@ -113,7 +113,7 @@ def search():
 def on_splits(model, examples, splits):
     def error():
         fits = {"model": model.fit_each(examples, [split.train for split in splits])}
-        return Study(examples, examples, splits, fits, len(splits)).scores("model", "error").mean()
+        return HeldOut(examples, splits, fits).scores("model", "error").mean()
 
     return timed(error)
 

@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from nnlab.estimators.contenders import contenders
+from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.study import examine
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
@@ -97,8 +97,8 @@ def measure(seeds, table, rows):
     train, test = divided(*table, rows)
     target, *features = train.columns
     problem = prepare(Table(train, {}, []), target=target, features=features)
-    studies = [examine(contenders(problem.distinct, seed), problem.distinct, seed=seed) for seed in range(seeds)]
-    saved = contenders(problem.distinct, 0)[studies[0].recommended].fit_problem(problem)
+    studies = [examine(problem, contenders(problem.distinct, seed), seed=seed) for seed in range(seeds)]
+    saved = studies[0].saved
     linear, forest = peers(train, test)
     scores = {"nnlab": skill(saved, test[features], test[target]), "linear": linear, "forest": forest}
     return scores, studies[0].recommended, Counter(study.answer for study in studies)

@@ -6,12 +6,14 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import numpy as np
 import pandas as pd
 from bs4 import BeautifulSoup
 
+from nnlab.evaluation.study import examine
 from nnlab.models.examples import Examples
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import load_table
@@ -96,6 +98,11 @@ def standardised(table):
 def examples_of(X, y, *, classify=True, groups=None):
     groups = np.arange(len(y)) if groups is None else groups
     return Examples(np.asarray(X, float), np.asarray(y, float)[:, None], classify, groups)
+
+
+def study_of(models, examples, **choices):
+    """Examine bare numbers, for what needs no table behind them."""
+    return examine(SimpleNamespace(distinct=examples), models, **choices)
 
 
 def write_notebook(path, parameters, *sources):

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, examples_of
+from support import ROOT, examples_of, study_of
 
-from nnlab.estimators.contenders import contenders
 from nnlab.evaluation.randomisation import find_curvature, find_signal
+from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.study import examine
 from nnlab.models.examples import Examples
 from nnlab.preparing.problem import prepare
@@ -30,29 +30,28 @@ def frame_problem(frame, **choices):
     return prepare(Table(frame, {}, []), **choices)
 
 
-def study_of(examples, seed=0, **choices):
-    return examine(contenders(examples, seed), examples, seed=seed, **choices)
+def studied(problem, seed=0, **choices):
+    return examine(problem, contenders(problem.distinct, seed), seed=seed, **choices)
+
+
+def study_bare(examples, **choices):
+    return study_of(contenders(examples), examples, **choices)
 
 
 def regress(X, y):
-    return study_of(examples_of(X, y, classify=False))
-
-
-def saved(problem, study):
-    model = contenders(problem.distinct)[study.recommended]
-    return model.fit_problem(problem)
+    return study_bare(examples_of(X, y, classify=False))
 
 
 def test_sleepstudy_saves_a_model_that_rises_ten_milliseconds_a_day(public):
     problem = public("sleepstudy", "Reaction")
-    study = study_of(problem.distinct)
-    first, last = saved(problem, study).predict(pd.DataFrame({"Days": [0, 9]}))
+    study = studied(problem)
+    first, last = study.saved.predict(pd.DataFrame({"Days": [0, 9]}))
     assert study.signal.found
     assert (last - first) / 9 == pytest.approx(10.47, abs=1)  # lme4's fixed effect.
 
 
 def test_quine_has_a_signal_and_does_not_save_the_mean(public):
-    study = study_of(public("quine", "Days").distinct)
+    study = studied(public("quine", "Days"))
     assert study.signal.found and study.ranking[-1] == "mean"
 
 
@@ -61,13 +60,13 @@ def test_quine_has_a_signal_and_does_not_save_the_mean(public):
     [("titanic", "survived", 0), ("grass_co2", "uptake", 0), *(("boston", "medv", seed) for seed in range(3))],
 )
 def test_a_network_helps(name, target, seed, public):
-    study = study_of(public(name, target).distinct, seed)
+    study = studied(public(name, target), seed)
     assert (study.answer, study.recommended) == ("helps", "mlp")
 
 
 def test_no_outcome_contradicts_its_interval(public):
-    study = study_of(public("lung", "time").distinct, folds=10)
-    for verdict in study.verdicts(("mlp", "ridge"), ("mean", "ridge")):
+    study = studied(public("lung", "time"), folds=10, questions=[("mlp", "ridge"), ("mean", "ridge")])
+    for verdict in study.verdicts:
         assert verdict.low <= verdict.difference <= verdict.high
         assert verdict.outcome == (
             "worse" if verdict.low > 0 else "better" if verdict.high < 0 else "not distinguishable"
@@ -75,7 +74,7 @@ def test_no_outcome_contradicts_its_interval(public):
 
 
 def test_the_hard_first_year_does_not_hide_the_curve_of_mortality():
-    study = study_of(prepare(load_table(ROOT / "data" / "us_mortality.csv")).distinct)
+    study = studied(prepare(load_table(ROOT / "data" / "us_mortality.csv")))
     assert study.curvature.found and study.answer == "helps"
 
 
@@ -83,21 +82,21 @@ def test_the_hard_first_year_does_not_hide_the_curve_of_mortality():
 def test_one_wild_cell_does_not_spoil_the_saved_model(wild):
     frame = pd.read_csv(CASES / "one_wild_cell.csv")
     clean, problem = frame[frame.x0 != 9999], frame_problem(frame.replace(9999, wild))
-    model = saved(problem, study_of(problem.distinct))
+    model = studied(problem).saved
     assert np.sqrt(np.mean((model.predict(clean.drop(columns="y")) - clean.y) ** 2)) < 0.6
 
 
 def test_copies_of_noise_are_no_signal():
-    study = study_of(prepare(load_table(CASES / "repeated_rows.csv")).distinct)
+    study = studied(prepare(load_table(CASES / "repeated_rows.csv")))
     assert not study.signal.found and study.answer not in HELPS
-    assert study.interval("mlp", "error")[0] > 0.35
+    assert study.held_out.interval("mlp", "error")[0] > 0.35
 
 
 def test_replicates_all_count(rng):
     dose = np.repeat(np.arange(8), 40)
     frame = pd.DataFrame({"dose": dose, "cured": np.where(rng.random(320) < 0.2 + 0.08 * dose, "yes", "no")})
-    study = study_of(frame_problem(frame).distinct)
-    assert len(study.examples.X) == 320 and study.signal.found and study.recommended != "majority"
+    study = studied(frame_problem(frame))
+    assert len(study.held_out.examples.X) == 320 and study.signal.found and study.recommended != "majority"
 
 
 def test_the_network_keeps_up_with_a_line_on_90_features(rng):
@@ -116,7 +115,7 @@ def test_a_network_adds_nothing_to_a_line_and_much_to_a_product(rng):
 def test_xor_of_two_yes_no_features_needs_a_network(rng):
     a, b = rng.integers(2, size=(2, 200))
     words = np.array(["no", "yes"])
-    study = study_of(frame_problem(pd.DataFrame({"a": words[a], "b": words[b], "y": words[a ^ b]})).distinct)
+    study = studied(frame_problem(pd.DataFrame({"a": words[a], "b": words[b], "y": words[a ^ b]})))
     assert (study.answer, study.recommended) == ("helps", "mlp")
     assert study.verdict("ridge", "mlp").outcome == "worse"
 
@@ -125,18 +124,18 @@ def test_a_label_that_depends_on_the_person_alone_is_not_learnt(rng):
     person = np.repeat(np.arange(40), 5)
     frame = pd.DataFrame(rng.normal(size=(40, 4))[person] + 0.05 * rng.normal(size=(200, 4))).add_prefix("x")
     frame = frame.assign(subject_id=person + 100, label=rng.permutation(40)[person] % 2)
-    study = study_of(frame_problem(frame).distinct)
-    assert not study.signal.found and all(verdict.outcome != "better" for verdict in study.verdicts())
+    study = studied(frame_problem(frame))
+    assert not study.signal.found and all(verdict.outcome != "better" for verdict in study.verdicts)
     # Without the group the network recognises the people, so the check above can fail.
-    leaky = study_of(frame_problem(frame, exclude=["subject_id"]).distinct)
+    leaky = studied(frame_problem(frame, exclude=["subject_id"]))
     assert leaky.verdict("mlp", "majority").outcome == "better"
 
 
 def test_noise_is_rarely_a_signal_and_no_model_is_often_called_better(rng):
     alarms = []
     for _ in range(30):
-        study = study_of(examples_of(rng.normal(size=(40, 3)), np.arange(40) % 2), repeats=5)
-        better = [verdict.outcome == "better" for verdict in study.verdicts(("mlp", "ridge"))]
+        study = study_bare(examples_of(rng.normal(size=(40, 3)), np.arange(40) % 2), repeats=5)
+        better = [verdict.outcome == "better" for verdict in study.verdicts]
         alarms.append([study.signal.found, study.answer in HELPS, *better])
     assert np.sum(alarms, axis=0).max() <= 4  # At a true 5%, five of 30 has a chance of 1.6%.
 
@@ -194,6 +193,10 @@ def test_curvature_among_three_classes(rng):
 
 
 def test_repeats_come_in_whole_rounds_of_folds_and_each_verdict_stands_once(rng):
-    study = study_of(examples_of(rng.normal(size=(40, 2)), rng.normal(size=40), classify=False), repeats=7)
-    assert len(study.splits) == study.asked_splits == 5
-    assert [verdict.model for verdict in study.verdicts(("mlp", "mean"))] == ["mlp", "ridge"]
+    study = study_bare(
+        examples_of(rng.normal(size=(40, 2)), rng.normal(size=40), classify=False),
+        repeats=7,
+        questions=[("mlp", "mean")],
+    )
+    assert len(study.held_out.splits) == study.asked_splits == 5
+    assert [verdict.model for verdict in study.verdicts] == ["mlp", "ridge"]

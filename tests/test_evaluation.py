@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics as theirs
-from support import examples_of
+from support import examples_of, study_of
 
 from nnlab import LogisticRegression, MLPClassifier, MLPRegressor, Perceptron
 from nnlab.errors import InputError
-from nnlab.estimators.contenders import contenders
 from nnlab.estimators.linear import Majority, Mean, Ridge
 from nnlab.evaluation import explanation, intervals, metrics
-from nnlab.evaluation.study import examine
+from nnlab.evaluation.plan import plan
+from nnlab.evaluation.roles import contenders
 from nnlab.models.examples import Examples
 from nnlab.models.sizes import one_standard_error
 from nnlab.models.splits import inner_folds, random_folds, stratified_splits
@@ -102,10 +102,12 @@ def test_one_standard_error_rule():
 def test_importance_and_effects_recover_a_known_model(rng):
     X = rng.normal(size=(2000, 2))
     examples = examples_of(X, 3 * X[:, 0], classify=False)
-    study = examine({"ridge": Ridge(0)}, examples, folds=4)
-    losses = explanation.permutation_importance(study, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
+    study = study_of({"ridge": Ridge(0)}, examples, folds=4)
+    losses = explanation.permutation_importance(study.held_out, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
     assert_allclose(losses, [3 * np.sqrt(2), 0], atol=0.2)  # The difference of two independent draws.
-    assert_allclose(explanation.effect(study.fits["ridge"][0], X, slice(0, 1), np.array([[0], [2]])), [0, 6], atol=1e-9)
+    assert_allclose(
+        explanation.effect(study.held_out.fits["ridge"][0], X, slice(0, 1), np.array([[0], [2]])), [0, 6], atol=1e-9
+    )
 
 
 def test_scores_of_many_classes_agree_with_scikit_learn(rng):
@@ -123,32 +125,36 @@ def test_a_study_of_three_classes_with_gaps(rng):
     X = np.column_stack([3 * y + rng.normal(size=90), rng.normal(size=90)])
     X[::10, 1] = np.nan
     examples = Examples(X, np.eye(3)[y], True, np.arange(90))
-    study = examine(contenders(examples), examples, repeats=5)
-    assert study.metric == "log_loss" and study.signal.found and study.ranking[-1] == "majority"
-    assert study.interval("majority")[0] == pytest.approx(np.log(3), abs=1e-4)
-    assert study.confusion("ridge").sum(axis=1).tolist() == [30, 30, 30]
-    used, unused = explanation.permutation_importance(study, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
+    study = study_of(contenders(examples), examples, repeats=5)
+    assert study.held_out.metric == "log_loss" and study.signal.found and study.ranking[-1] == "majority"
+    assert study.held_out.interval("majority")[0] == pytest.approx(np.log(3), abs=1e-4)
+    assert study.held_out.confusion("ridge").sum(axis=1).tolist() == [30, 30, 30]
+    used, unused = explanation.permutation_importance(study.held_out, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(
+        axis=0
+    )
     assert used > 1 > 5 * unused
-    chances = explanation.effect(study.fits["ridge"][0], X, slice(0, 1), np.array([[0], [3], [6]]))
+    chances = explanation.effect(study.held_out.fits["ridge"][0], X, slice(0, 1), np.array([[0], [3], [6]]))
     assert chances.argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_a_verdict_is_in_the_unit_of_the_rmse_over_all_rows(rng):
     x, noise = rng.normal(size=(2, 1000))
     models = {"mean": Given(0), "ridge": Given(0.95), "mlp": Given(1)}
-    study = examine(models, examples_of(x[:, None], x + noise, classify=False))
+    study = study_of(models, examples_of(x[:, None], x + noise, classify=False))
     exact, blind = (theirs.root_mean_squared_error(x + noise, slope * x) for slope in (1, 0))
     verdict = study.verdict("mlp", "mean")
-    assert study.interval("mlp")[0] == pytest.approx(exact) and verdict.difference == pytest.approx(exact - blind)
+    assert study.held_out.interval("mlp")[0] == pytest.approx(exact) and verdict.difference == pytest.approx(
+        exact - blind
+    )
     assert verdict.relative[0] == pytest.approx(exact / blind - 1) and not verdict.equivalent
     assert study.verdict("mlp", "ridge").equivalent and study.ranking == ["ridge", "mlp", "mean"]
-    assert study.prediction_offsets("mlp") == pytest.approx((-1.645, 1.645), abs=0.15)
+    assert study.held_out.prediction_offsets("mlp") == pytest.approx((-1.645, 1.645), abs=0.15)
 
 
 @pytest.mark.parametrize("rows", [40, 400])
 def test_two_models_that_agree_are_equivalent_only_on_enough_rows(rows, rng):
     examples = examples_of(rng.normal(size=(rows, 1)), rng.normal(size=rows), classify=False)
-    study = examine({"mean": Given(0), "ridge": Given(0)}, examples)
+    study = study_of({"mean": Given(0), "ridge": Given(0)}, examples)
     verdict, mirrored = study.verdict("ridge", "mean"), study.verdict("mean", "ridge")
     assert verdict.relative[1] == pytest.approx(-2 * 1.645**2 / rows, rel=1e-3) and mirrored.high == -verdict.low
     assert verdict.outcome == "not distinguishable" and verdict.equivalent == (rows == 400)
@@ -156,8 +162,8 @@ def test_two_models_that_agree_are_equivalent_only_on_enough_rows(rows, rng):
 
 def test_a_signal_never_saves_the_constant(rng):
     x = rng.normal(size=100)
-    study = examine({"mean": Mean(), "wrong": Given(-1)}, examples_of(x[:, None], x, classify=False))
-    assert study.recommended == "wrong" and study.verdict("wrong", "mean").outcome == "worse"
+    study = study_of({"mean": Mean(), "wrong": Given(-1)}, examples_of(x[:, None], x, classify=False))
+    assert study.ranking[0] == "wrong" and study.verdict("wrong", "mean").outcome == "worse"
 
 
 @pytest.mark.parametrize(("shift", "metric"), [(0, "error"), (-3, "auc")])
@@ -165,31 +171,31 @@ def test_a_model_without_probabilities_is_compared_without_them(shift, metric, r
     X = rng.normal(size=(200, 2))
     examples = examples_of(X, rng.logistic(size=200) < 2 * X[:, 0] + shift)
     models = {"majority": Majority(), "ridge": LogisticRegression(1), "perceptron": Perceptron(max_passes=50)}
-    study = examine(models, examples, repeats=30, train_fraction=0.7)
-    assert [verdict.metric for verdict in study.verdicts()] == ["log_loss", metric] and study.metric == metric
-    assert len(study.splits) == 30 and len({len(split.train) for split in study.splits}) == 1
+    study = study_of(models, examples, repeats=30, train_fraction=0.7)
+    assert [verdict.metric for verdict in study.verdicts] == ["log_loss", metric] and study.held_out.metric == metric
+    assert len(study.held_out.splits) == 30 and len({len(split.train) for split in study.held_out.splits}) == 1
 
 
 @pytest.mark.parametrize("groups", [np.arange(120), np.arange(120) % 10])
 def test_rows_in_time_are_tested_on_later_rows_of_other_groups(groups, rng):
     times = rng.permutation(120) // 3
     examples = Examples(rng.normal(size=(120, 1)), rng.normal(size=(120, 1)), False, groups, times)
-    outer = examine({"mean": Mean()}, examples, repeats=30, train_fraction=0.8).splits
+    outer = plan(examples, repeats=30, train_fraction=0.8).splits
     inner = inner_folds(examples, outer[0].train, 4, 0)
     assert len(outer) >= 5 and len(inner) == 4
     for split in [*outer, *inner]:
         assert times[split.train].max() < times[split.test].min()
         assert not set(groups[split.train]) & set(groups[split.test])
     with pytest.raises(InputError, match="Too few rows are later"):
-        examine({"mean": Mean()}, replace(examples, times=np.arange(120) // 119))
+        plan(replace(examples, times=np.arange(120) // 119))
 
 
 def test_a_large_table_is_sampled_by_its_cost_and_keeps_a_rare_class(rng):
     def rows_used(width, share, effort=1):
         examples = examples_of(rng.normal(size=(20_000, width)), np.arange(20_000) < share * 20_000)
-        study = examine({"majority": Majority()}, examples, effort=effort)
-        assert study.examples.y.mean() == pytest.approx(share, rel=0.02)
-        return len(study.examples.X)
+        planned = plan(examples, effort=effort)
+        assert planned.examples.y.mean() == pytest.approx(share, rel=0.02)
+        return len(planned.examples.X)
 
     assert rows_used(100, 0.5) < rows_used(2, 0.5) < rows_used(2, 0.5, effort=2) < 20_000
     assert rows_used(100, 0.01) == 10_000

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,8 @@ from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 from nnlab.preparing.encoding import Encoder, Feature, as_frame, indicators
 from nnlab.preparing.rows import leakproof_groups
-
-if TYPE_CHECKING:
-    from nnlab.preparing.problem import Problem
+lazy from nnlab.display.portrait import portrait
+lazy from nnlab.preparing.problem import Problem
 
 
 class Estimator(ABC):
@@ -169,8 +168,6 @@ class Estimator(ABC):
     def _repr_markdown_(self) -> str | None:
         if not hasattr(self, "fit_"):
             return None
-        from nnlab.display.portrait import portrait
-
         outputs = [self.target_name_]
         if self.is_classifier:
             labels = [self.positive_] if len(self.classes_) == 2 else self.classes_

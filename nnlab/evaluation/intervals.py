@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from nnlab.models.examples import Array
 
@@ -21,8 +22,6 @@ def corrected(values: Array, test_to_train: float) -> tuple[float, float, float]
     Splits share rows, so the variance of the mean is (1/J + test rows / training rows) s², not s²/J.
     Nadeau and Bengio (2003), Machine Learning 52, 239-281.
     """
-    from scipy.special import stdtrit
-
     variance = (1 / len(values) + test_to_train) * np.var(values, ddof=1)
     mean, margin = float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
     return mean, mean - margin, mean + margin

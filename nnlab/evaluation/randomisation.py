@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from nnlab import budgets
 from nnlab.evaluation.bases import curves, quantiles, smoother, standardised
@@ -81,8 +82,6 @@ def _blocks(examples: Examples, rng: np.random.Generator) -> list[Array]:
 def _permutation_test(
     target: Array, columns: list[Array], strata: Array, is_classification: bool, rng: np.random.Generator
 ) -> float:
-    from scipy.special import ndtri
-
     if not is_classification:
         target = ndtri(quantiles(target.round(9)))  # Normal scores, so that a few large values hide nothing.
     target, straight, *curved = (block - block.mean(axis=0) for block in (target, *columns))

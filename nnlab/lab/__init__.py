@@ -8,13 +8,13 @@ from nnlab.display.plots import plot_bars, plot_curves, plot_progress
 from nnlab.display.text import name, names, number, prose, table
 from nnlab.errors import count
 from nnlab.lab.explorer import explore
-from nnlab.lab.fitted import about_fit, equations, plot_fit
 from nnlab.lab.learners import stacked
 from nnlab.lab.own_rows import split, standardised
 from nnlab.lab.report import Report
 from nnlab.lab.session import is_live
 from nnlab.models.sizes import search_sizes
 from nnlab.rules import above_zero, between, choice, optional, several, whole, yes_or_no
+from nnlab.sections.fitted import about_fit, equations, plot_fit
 
 __all__ = [
     "Report",

@@ -13,8 +13,7 @@ from nnlab.display.figure import figure
 from nnlab.display.text import escape, number, percent
 from nnlab.errors import InputError, count
 from nnlab.estimators.mlp import MLPClassifier, MLPRegressor
-from nnlab.evaluation.study import score
-from nnlab.lab import fitted
+from nnlab.evaluation.held_out import score
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 from nnlab.models.functions import SLOPES
@@ -22,6 +21,7 @@ from nnlab.models.restarts import OPTIMISERS
 from nnlab.models.splits import sample_rows, stratified_splits
 from nnlab.preparing.problem import Problem, prepare
 from nnlab.reading.frame import Table, load_table
+from nnlab.sections import fitted
 
 
 class Explorer:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnlab.display.text import Blocks, bullets, name, prose
 from nnlab.errors import count
-from nnlab.lab.contest import Contest
+from nnlab.evaluation.study import Study
 
 BREIMAN = "Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32."
 REFERENCES = [
@@ -18,16 +18,16 @@ REFERENCES = [
 ]
 
 
-def section(contest: Contest) -> Blocks:
-    problem, study = contest.problem, contest.study
-    rows, splits = len(study.examples.X), len(study.splits)
+def section(study: Study) -> Blocks:
+    problem = study.problem
+    rows, splits = len(study.held_out.examples.X), len(study.held_out.splits)
     kind = "least squares" if not problem.labels else "multinomial logistic regression"
     if len(problem.labels) == 2:
         kind = "logistic regression"
     scheme = f"{splits} cross-validation splits"
     if problem.time:
         scheme = f"{splits} splits that each tested on rows later by {name(problem.time)} than their training rows"
-    ranks_features = len(problem.encoder.names) > 1 and not contest.saved.is_constant
+    ranks_features = len(problem.encoder.names) > 1 and not study.saved.is_constant
     paragraph = prose(
         f"We predicted {name(problem.target)} from {count(len(problem.encoder.names), 'feature')} in",
         f"{count(len(problem.distinct.X), 'row')}, using nnlab {version('nnlab')}.",
@@ -36,7 +36,9 @@ def section(contest: Contest) -> Blocks:
         f"of a sample of {rows:,} rows." if rows < len(problem.distinct.X) else "of all rows.",
         problem.group and f"Rows that share a value of {name(problem.group)} stayed on one side of each split.",
         "Scaling and both penalties were learnt from each split's training rows alone.",
-        "So was the filling of missing values from the other features." if np.isnan(study.examples.X).any() else "",
+        "So was the filling of missing values from the other features."
+        if np.isnan(study.held_out.examples.X).any()
+        else "",
         f"Differences in held-out {'log loss' if problem.labels else 'RMSE'} have 95% intervals corrected for the",
         "overlap of the splits (Nadeau and Bengio 2003). Any association between features and target, and any beyond",
         "a linear one, were tested by randomisation at the 5% level (Ojala and Garriga 2010).",

@@ -12,55 +12,54 @@ from nnlab.display.text import Blocks, escape, name, number, prose, table
 from nnlab.errors import count
 from nnlab.estimators.linear import coefficient_intervals
 from nnlab.evaluation import explanation
-from nnlab.lab import fitted
-from nnlab.lab.contest import METRICS, Contest
-from nnlab.lab.description import MOST_PANELS, MOST_ROWS, cut_levels, extremes
+from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array, Scaler
+from nnlab.sections import fitted
+from nnlab.sections.data import MOST_PANELS, MOST_ROWS, cut_levels, extremes
+from nnlab.sections.terms import METRICS, whom
 
 MOST_COEFFICIENTS, MOST_CLASSES = 16, 6
 
 
-def section(contest: Contest) -> Blocks:
-    problem, model, title = contest.problem, contest.saved, escape(contest.names[contest.recommended])
+def section(study: Study) -> Blocks:
+    problem, model, title = study.problem, study.saved, escape(study.names[study.recommended])
     lead = [f"The saved model is the {title}, fitted again on all {len(problem.distinct.X):,} rows."]
     if model.is_constant:
         return Blocks(prose(*lead, "It ignores the features, so it has learnt nothing from them."))
-    if not contest.study.signal.found:
+    if not study.signal.found:
         lead.append("**No signal was found, so what follows may describe noise.**")
     if model.fit_.decay:
         lead.append("Its penalty makes it fit those rows less closely than it could, so that it does better on others.")
     if not problem.labels:
-        below, above = (number(end, 2, signed=True) for end in contest.study.prediction_offsets(contest.recommended))
-        lead.append(f"Nine in ten {contest.whom} should lie within {below} to {above} of its prediction.")
+        below, above = (number(end, 2, signed=True) for end in study.held_out.prediction_offsets(study.recommended))
+        lead.append(f"Nine in ten {whom(study)} should lie within {below} to {above} of its prediction.")
 
-    losses = explanation.permutation_importance(
-        contest.study, contest.recommended, problem.encoder.slices, contest.seed
-    )
+    losses = explanation.permutation_importance(study.held_out, study.recommended, problem.encoder.slices, study.seed)
     order = [at for at in np.argsort(-losses.mean(axis=0), kind="stable") if problem.encoder.features[at].input_names]
     is_linear = len(model.fit_.layers) == 1
     return Blocks(
         prose(*lead),
-        is_linear and _coefficients(contest),
-        _equation(contest),
-        len(order) > 1 and _importance(contest, losses, order),
-        not is_linear and (problem.labels or not fitted.is_curve(problem)) and _effects(contest, order[:MOST_PANELS]),
-        len(problem.labels) > 2 and _by_class(contest),
+        is_linear and _coefficients(study),
+        _equation(study),
+        len(order) > 1 and _importance(study, losses, order),
+        not is_linear and (problem.labels or not fitted.is_curve(problem)) and _effects(study, order[:MOST_PANELS]),
+        len(problem.labels) > 2 and _by_class(study),
     )
 
 
-def _equation(contest: Contest) -> Blocks:
-    fit = contest.saved.fit_
+def _equation(study: Study) -> Blocks:
+    fit = study.saved.fit_
     if max(fit.network.sizes) > MOST_TERMS:
         return Blocks(prose("Its equation is too long to print. The model file lists its weights."))
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
         scale_x, scale_y = map(Scaler.identity, fit.network.sizes)
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
-    return fitted.equations(contest.problem, fit)
+    return fitted.equations(study.problem, fit)
 
 
-def _coefficients(contest: Contest) -> Blocks:
-    problem, (layer,) = contest.problem, contest.saved.fit_.layers
-    values = coefficient_intervals(contest.saved, problem.distinct, contest.seed)
+def _coefficients(study: Study) -> Blocks:
+    problem, (layer,) = study.problem, study.saved.fit_.layers
+    values = coefficient_intervals(study.saved, problem.distinct, study.seed)
     largest = np.argsort(-np.abs(layer[:, 1:]), axis=None, kind="stable")[:MOST_COEFFICIENTS]
     outputs, inputs = np.unravel_index(np.sort(largest), values.shape[1:])
     values, heading = values[:, outputs, inputs], "Coefficient"
@@ -77,18 +76,24 @@ def _coefficients(contest: Contest) -> Blocks:
     texts = [[number(value, int(own)) for value in row] for row, own in zip(values.T, digits, strict=True)]
     columns[heading] = [value for value, _, _ in texts]
     columns["95% interval"] = ["–" if "–" in (low, high) else f"{low} to {high}" for _, low, high in texts]
-    if any(feature.levels for feature in problem.encoder.features):
-        caption += " A label is compared with its column's reference level."
-    caption += " The penalty pulls estimates towards no effect, so the intervals come from a fit without it."
-    if "–" in columns["95% interval"]:
-        caption += " A dash means that these rows give no valid interval."
+    caption += _about_intervals(study, columns["95% interval"])
     if len(largest) < layer[:, 1:].size:
         caption += f" These are the {len(largest)} of {layer[:, 1:].size:,} with the largest effect for their spread."
     return Blocks(table(columns, caption, words=["Class"]))
 
 
-def _importance(contest: Contest, losses: Array, order: list[int]) -> Captioned:
-    features, metric, top = contest.problem.encoder.names, contest.study.metric, order[:MOST_ROWS]
+def _about_intervals(study: Study, intervals: list[str]) -> str:
+    caption = ""
+    if any(feature.levels for feature in study.problem.encoder.features):
+        caption += " A label is compared with its column's reference level."
+    caption += " The penalty pulls estimates towards no effect, so the intervals come from a fit without it."
+    if "–" in intervals:
+        caption += " A dash means that these rows give no valid interval."
+    return caption
+
+
+def _importance(study: Study, losses: Array, order: list[int]) -> Captioned:
+    features, metric, top = study.problem.encoder.names, study.held_out.metric, order[:MOST_ROWS]
     means, spreads = losses[:, top].mean(axis=0), losses[:, top].std(axis=0)
     point = (
         f"It relies most on {name(features[top[0]])}."
@@ -108,9 +113,9 @@ def _importance(contest: Contest, losses: Array, order: list[int]) -> Captioned:
     )
 
 
-def _effects(contest: Contest, positions: list[int]) -> Captioned:
-    problem, X = contest.problem, contest.study.examples.filled()
-    panels, spans = zip(*(_effect(contest, X, at) for at in positions), strict=True)
+def _effects(study: Study, positions: list[int]) -> Captioned:
+    problem, X = study.problem, study.held_out.examples.filled()
+    panels, spans = zip(*(_effect(study, X, at) for at in positions), strict=True)
     low, high = (0, 1) if problem.labels else (np.concatenate(spans).min(), np.concatenate(spans).max())
     margin = 0.05 * float(high - low) or 1
     for ax in panels:  # Levels run down the side, so their predictions run across.
@@ -132,9 +137,9 @@ def _effects(contest: Contest, positions: list[int]) -> Captioned:
     )
 
 
-def _effect(contest: Contest, X: Array, position: int) -> tuple[Axes, Array]:
+def _effect(study: Study, X: Array, position: int) -> tuple[Axes, Array]:
     """Return a feature's panel, and the mean predictions along it: of the number, or of the last class."""
-    problem = contest.problem
+    problem = study.problem
     feature, columns = problem.encoder.features[position], problem.encoder.slices[position]
     label = f"P({problem.classes[-1]})" if problem.labels else problem.target
     values, levels = np.unique(X[:, columns.start]), feature.levels
@@ -144,20 +149,20 @@ def _effect(contest: Contest, X: Array, position: int) -> tuple[Axes, Array]:
         levels, settings = [f"{value:g}" for value in values], values[:, None]
     else:
         settings = fitted.span(X[:, columns.start])[:, None]
-    means = explanation.effect(contest.saved.fit_, X, columns, settings).reshape(len(settings), -1)
+    means = explanation.effect(study.saved.fit_, X, columns, settings).reshape(len(settings), -1)
     last = means[:, -1]
     if levels:
         drawn = extremes(last)
         return plots.plot_levels([levels[at] for at in drawn], list(last[drawn]), feature.name, label), last
-    titles = problem.classes if means.shape[1] > 1 else [contest.names[contest.recommended]]
+    titles = problem.classes if means.shape[1] > 1 else [study.names[study.recommended]]
     curves = dict(list(zip(titles, means.T, strict=True))[-MOST_CLASSES:])
     return plots.plot_curves(settings[:, 0], curves, feature.name, "Probability" if len(curves) > 1 else label), last
 
 
-def _by_class(contest: Contest) -> Blocks:
-    matrix, classes = contest.study.confusion(contest.recommended), contest.problem.classes
+def _by_class(study: Study) -> Blocks:
+    matrix, classes = study.held_out.confusion(study.recommended), study.problem.classes
     mistakes = matrix - np.diag(matrix.diagonal())
-    rows = np.bincount(contest.problem.distinct.y.astype(int), minlength=len(classes))
+    rows = np.bincount(study.problem.distinct.y.astype(int), minlength=len(classes))
     shown = [at for at in np.argsort(-rows, kind="stable") if matrix[at].any()]
     columns = {
         "Class": [classes[at] for at in shown],

@@ -4,11 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nnlab.display import plots
-from nnlab.display.figure import HALF, WIDE, figure, thinning_note
-from nnlab.display.text import Blocks, bullets, escape, measured, name, names, numbers, prose, table
+from nnlab.display.figure import HALF, WIDE, Captioned, figure, thinning_note
+from nnlab.display.text import Blocks, Html, bullets, escape, measured, name, names, numbers, prose, table
 from nnlab.errors import count, listed
 from nnlab.models.examples import Array
 from nnlab.preparing.problem import Problem
+from nnlab.sections import decisions
 
 MOST_PANELS, MOST_ROWS = 4, 12
 
@@ -20,7 +21,8 @@ def strongest_features(problem: Problem) -> list[int]:
 
 
 def describe(problem: Problem, origin: str) -> Blocks:
-    X, y, features = problem.examples.X, problem.examples.y, problem.encoder.features
+    y = problem.examples.y
+    features = problem.encoder.features
     if problem.labels:
         counts = np.bincount(y.astype(int))
         shares = [f"{name(problem.classes[at])} in {counts[at]:,}" for at in np.argsort(-counts, kind="stable")]
@@ -35,18 +37,32 @@ def describe(problem: Problem, origin: str) -> Blocks:
         f"{name(problem.target)} in {count(len(y), 'row')}. {about}",
     )
 
+    notes = bullets(map(escape, decisions.notes(problem)))
+    return Blocks(lead, notes, _summary(problem), _panels(problem))
+
+
+def _summary(problem: Problem) -> Html | None:
+    X = problem.examples.X
+    features = problem.encoder.features
     order = strongest_features(problem)
     numeric = [at for at in order if not features[at].levels]
     columns = {features[at].name: X[:, problem.encoder.slices[at].start] for at in sorted(numeric[:MOST_ROWS])}
     # Each feature has its own unit, so it is a row that shares one format.
     statistics = [numbers([np.nanmean(x), np.nanstd(x, ddof=1), np.nanmin(x), np.nanmax(x)]) for x in columns.values()]
     which = f"The {len(columns)} of {len(numeric)} numeric features that go most closely with the target"
-    summary = columns and table(
+    if not columns:
+        return None
+    return table(
         {"Feature": columns}
         | dict(zip(["Mean", "SD", "Least", "Greatest"], zip(*statistics, strict=True), strict=True)),
         f"{which if len(columns) < len(numeric) else 'The numeric features'}. SD is the standard deviation.",
     )
 
+
+def _panels(problem: Problem) -> Captioned:
+    y = problem.examples.y
+    features = problem.encoder.features
+    order = strongest_features(problem)
     shown = order[:MOST_PANELS]
     panels = [_panel(problem, at, WIDE if len(shown) == 1 else HALF) for at in shown]
     closest = name(features[order[0]].name)
@@ -54,13 +70,12 @@ def describe(problem: Problem, origin: str) -> Blocks:
     if len(order) > 1:
         point = f"Taken one at a time, {closest} goes most closely with {name(problem.target)}."
     reading = [] if problem.labels else [f"Each point is a row.{thinning_note(len(y))}"]
-    if problem.labels and set(shown) & set(numeric):
+    if problem.labels and not all(features[at].levels for at in shown):
         reading.append("Each outline is one class. Its outermost bars take in the most extreme values.")
     if len(shown) < len(order):
         reading.append(f"These are the top {len(shown)} of {len(order)} features.")
     reading += filter(None, (cut_levels(problem, at) for at in shown))
-    notes = bullets(map(escape, problem.notes))
-    return Blocks(lead, notes, summary, figure(*panels, point=point, reading=" ".join(reading)))
+    return figure(*panels, point=point, reading=" ".join(reading))
 
 
 def cut_levels(problem: Problem, position: int) -> str:

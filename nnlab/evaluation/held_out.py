@@ -1,0 +1,132 @@
+"""Several models fitted on the same splits, and their scores on the rows that they did not learn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from nnlab.evaluation import intervals, metrics
+from nnlab.models.examples import Array, Examples
+from nnlab.models.fit import Fit
+from nnlab.models.splits import Split
+
+# An AUC hangs on a few rare rows, so overlapping splits agree more than the usual correction allows for.
+# Without this factor on it, 5 to 8% of tables of pure noise beat the baseline.
+AUC_OVERLAP = 1.5
+
+
+class Learner(Protocol):
+    def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
+        """Fit once on each set of rows, seeing nothing of the other rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    examples: Examples  # The rows that the splits divide.
+    splits: Sequence[Split]
+    fits: Mapping[str, list[Fit]]  # For each model, one for each split. The models run from simple to complex.
+
+    @cached_property
+    def metric(self) -> str:
+        """The score that all the models have."""
+        return self.metric_for(*self.fits)
+
+    def metric_for(self, *models: str) -> str:
+        if not self.examples.is_classification:
+            return "rmse"
+        if all(self.fits[model][0].probabilistic for model in models):
+            return "log_loss"
+        return "auc" if self.examples.has_rare_class else "error"
+
+    @cached_property
+    def cases(self) -> int:
+        """Count the groups. With classes, count those of the second commonest."""
+        groups = self.examples.groups
+        y = self.examples.y
+        members = [groups[y == label] for label in np.unique(y)] if self.examples.is_classification else [groups]
+        return min(sorted(len(np.unique(own)) for own in members)[-2:])
+
+    @cached_property
+    def _tests(self) -> dict[str, list[tuple[Fit, Array, Array]]]:
+        """For each model and split: the fit, the test rows' targets, and its scores on them."""
+        tests = [(self.examples.X[split.test], self.examples.y[split.test]) for split in self.splits]
+        return {
+            name: [(fit, y, fit.scores(X)) for fit, (X, y) in zip(fits, tests, strict=True)]
+            for name, fits in self.fits.items()
+        }
+
+    @cached_property
+    def tested_rows(self) -> int:
+        return len(np.unique(np.concatenate([split.test for split in self.splits])))
+
+    def pooled(self, model: str) -> tuple[Array, Array]:
+        """Return the targets and the model's scores on the test rows of all splits together."""
+        _, targets, scores = zip(*self._tests[model], strict=True)
+        return np.concatenate(targets), np.concatenate(scores)
+
+    def once(self, model: str) -> tuple[Array, Array]:
+        """Return each held-out row's target and score, from the first split that tested it."""
+        _, first = np.unique(np.concatenate([split.test for split in self.splits]), return_index=True)
+        y, scores = self.pooled(model)
+        return y[first], scores[first]
+
+    def by_split(self, model: str) -> list[tuple[Array, Array]]:
+        return [(y, scores) for _, y, scores in self._tests[model]]
+
+    def confusion(self, model: str) -> Array:
+        y, scores = self.pooled(model)
+        predicted = metrics.predicted_classes(scores, self.fits[model][0].cutoff)
+        return metrics.confusion(y, predicted, max(self.examples.Y.shape[1], 2))
+
+    def scores(self, model: str, metric: str | None = None) -> Array:
+        """Return the test score on each split."""
+        return np.array([score(metric or self.metric, *test) for test in self._tests[model]])
+
+    def overall(self, model: str, metric: str) -> float:
+        if metric == "auc":  # Two fits' scores need not share a scale, so rows are ranked within their split.
+            return float(self.scores(model, metric).mean())
+        return score(metric, self.fits[model][0], *self.pooled(model))
+
+    def corrected(self, values: Array, metric: str) -> tuple[float, float, float]:
+        ratio = sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
+        return intervals.corrected(values, ratio * AUC_OVERLAP if metric == "auc" else ratio)
+
+    def interval(self, model: str, metric: str | None = None) -> tuple[float, float, float]:
+        """Return the score over all held-out rows, with the ends of its 95% interval."""
+        metric = metric or self.metric
+        value = self.overall(model, metric)
+        power = 2 if metric == "rmse" else 1
+        mean, _, high = self.corrected(self.scores(model, metric) ** power, metric)
+        if metric in ("error", "auc"):
+            return value, max(value - (high - mean), 0.0), min(value + (high - mean), 1.0)
+        # A loss is positive and skewed, so its interval is symmetric in the logarithm.
+        factor = float(np.exp((high / mean - 1) / power)) if mean else 1.0
+        return value, value / factor, value * factor
+
+    def prediction_offsets(self, model: str) -> tuple[float, float]:
+        """Return what to add to a prediction for the two ends of its 90% interval, from held-out residuals."""
+        y, predicted = self.pooled(model)
+        # A new row falls below the k-th lowest of n with chance k / (n + 1), and that one lies at (k − ½) / n.
+        tail = max(0.05 * (self.tested_rows + 1) - 0.5, 0) / self.tested_rows
+        below, above = np.quantile(y - predicted, [tail, 1 - tail])
+        return float(below), float(above)
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        """Return each model's held-out RMSE or error rate with its interval, and for classes its other scores."""
+        summary = {}
+        for model in self.fits:
+            error = self.interval(model, "error" if self.examples.is_classification else "rmse")
+            summary[model] = dict(zip(("mean_error", "low", "high"), error, strict=True))
+            if self.examples.is_classification:
+                summary[model]["mean_auc"] = self.overall(model, "auc")
+            if self.metric_for(model) == "log_loss":
+                summary[model]["log_loss"] = self.overall(model, "log_loss")
+        return summary
+
+
+def score(metric: str, fit: Fit, y: Array, scores: Array) -> float:
+    if metric == "error":
+        return float(np.mean(metrics.predicted_classes(scores, fit.cutoff) != y))
+    return {"rmse": metrics.rmse, "log_loss": metrics.log_loss, "auc": metrics.auc}[metric](y, scores)

@@ -1,0 +1,71 @@
+"""How much better one model is than another, from their paired differences on the same splits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab.evaluation import intervals
+from nnlab.evaluation.held_out import HeldOut
+
+# With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
+FEWEST_CASES = 10
+# Two models are equivalent if the whole interval lies within this share of the simpler one's loss.
+MARGIN = 0.05
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`difference` is the model's score less the other's: lower is better, except for AUC.
+
+    `relative` holds the difference, `low` and `high` as shares of the other's score.
+    """
+
+    model: str
+    against: str
+    metric: str
+    difference: float
+    low: float
+    high: float
+    outcome: str
+    equivalent: bool = False
+    relative: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
+    metric = held_out.metric_for(model, against)
+    reference = held_out.overall(against, metric)
+    difference = held_out.overall(model, metric) - reference
+    low, high = _interval_over_splits(held_out, model, against, metric)
+    order = list(held_out.fits)
+    is_simpler = order.index(model) < order.index(against)
+    simpler = reference + difference if is_simpler else reference
+    if metric in ("rmse", "log_loss") and simpler:
+        unit = simpler if metric == "rmse" else 1  # A share of the RMSE is a gain in log likelihood.
+        most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
+        low, high = (low, max(high, most)) if is_simpler else (min(low, -most), high)
+    # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
+    ends = np.array([difference, np.clip(low, -reference, difference), max(high, difference)])
+    ends[np.abs(ends) <= 1e-9 * reference] = 0  # Rounding.
+    difference, low, high = ends.tolist()
+    has_cases = held_out.cases >= FEWEST_CASES
+    outcome = _outcome(low, high, metric) if has_cases else "too little data"
+    equivalent = has_cases and max(-low, high) <= MARGIN * simpler
+    relative = tuple((ends / (reference or 1)).tolist())
+    return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative)
+
+
+def _interval_over_splits(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float]:
+    own = held_out.scores(model, metric)
+    other = held_out.scores(against, metric)
+    reference = held_out.overall(against, metric)
+    if metric == "rmse" and min(own.min(), other.min()) > 0 and held_out.overall(model, metric) > 2 * reference:
+        # Errors this far apart, as on an exact line, vary by a factor, and their differences hide the gap.
+        low, high = reference * np.expm1(held_out.corrected(np.log(own / other), metric)[1:])
+        return low, high
+    return held_out.corrected(own - other, metric)[1:]
+
+
+def _outcome(low: float, high: float, metric: str) -> str:
+    if low <= 0 <= high:
+        return "not distinguishable"
+    return "better" if (low > 0) == (metric == "auc") else "worse"

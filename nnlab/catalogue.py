@@ -1,9 +1,11 @@
-"""Where nnlab's own files are, and which tables it knows by name. Standard library only."""
+"""Where nnlab's own files are, and which tables it knows by name."""
 
 import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+lazy import pooch
 
 from nnlab.errors import InputError, suggestion
 
@@ -59,10 +61,9 @@ def locate(data: str, start: Path = Path()) -> Path:
 
 
 def _download(table: Named) -> Path:
-    import pooch
-
     cache = Path(os.environ.get("NNLAB_DATA") or pooch.os_cache("nnlab")).expanduser()
-    path, url = cache / table.file, COURSE_URL + table.file
+    path = cache / table.file
+    url = COURSE_URL + table.file
     if path.is_file():
         # pooch would replace a file that differs, and that may be somebody's own.
         if pooch.file_hash(str(path)) != table.sha256:

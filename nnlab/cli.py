@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that help and errors come at once."""
+"""The command line. Imports are lazy, so that help and errors come at once."""
 
 import gc
 import io
@@ -18,6 +18,12 @@ from nnlab import catalogue
 from nnlab.errors import InputError, RunError, quoted
 from nnlab.files import as_json, csv_bytes, publish, refuse_overwriting
 from nnlab.runner.jobs import BUNDLED, Options, find_notebook, plan_run
+lazy from nnlab.classroom import summary
+lazy from nnlab.classroom.batch import hand_out, plan_batch, run_batch, share_numbers
+lazy from nnlab.classroom.marking import find_submissions, mark_all, read_references
+lazy from nnlab.prediction import guard_output, predict_file
+lazy from nnlab.runner import cells, outputs
+lazy from nnlab.runner.runner import run_jobs
 
 PATH = click.Path(path_type=Path, readable=False)
 WORKERS = click.option("--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once.")
@@ -65,21 +71,17 @@ def cli() -> None:
 def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -> int:
     """Report on a table, or execute labs and render their reports. With no argument, the three labs."""
     jobs = plan_run(labs, Options(**options), out)
-    from nnlab.runner import index, outputs
-    from nnlab.runner.runner import run_jobs
-
     for job in jobs:
-        outputs.guard_job(job)
-    # A report in a student's folder is one of the class's, too.
-    folders = [out, out.resolve().parent] if (out / index.JOB_STAMP).exists() else [out]
+        outputs.guard(job)
+    folders = summary.listing_folders(out)
     for folder in folders:
-        index.guard(folder)
+        summary.guard(folder)
     runs = []
     with closing(run_jobs(jobs, workers, warn)) as running:
         for done in running:
             runs.append(done)
             for folder in [] if done.error else folders:
-                index.refresh(folder)
+                summary.refresh(folder)
     runs.sort(key=lambda done: jobs.index(done.job))
     for done in runs:
         if done.error:
@@ -102,14 +104,11 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, exercises: bool
     The column `name` names the job's folder. The others are parameters, where a blank cell is the default, or are
     carried into the answer sheet. Run again, it redoes only what is missing or changed.
     """
-    from nnlab.classroom.batch import hand_out, plan_batch, run_batch
-
     rows = plan_batch(find_notebook(lab), table, Options(**options), out, exercises)
     if carried := dict.fromkeys(column for row in rows for column in row.entry.carried):
         warn(f"These columns are not parameters, and only go into the sheet: {quoted(carried)}.")
     hand_out(rows, out, exercises)
-    settings = [repr(row.job.parameters | {"author": "", "title": ""}) for row in rows if row.job]
-    if exercises and not any("seed" in row.entry.typed for row in rows) and len(set(settings)) < len(settings):
+    if exercises and share_numbers(rows):
         warn("Some students will get the same numbers. Give each a seed of their own, in a column `seed`.")
     for row in rows:
         if row.error:
@@ -137,9 +136,8 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 
     This runs the students' code with your rights. Use an account or a container that holds nothing else.
     """
-    from nnlab.classroom.marking import find_submissions, mark_all, read_references
-
-    jobs, references = find_submissions(folder, out), read_references(list(map(find_notebook, labs)))
+    jobs = find_submissions(folder, out)
+    references = read_references(list(map(find_notebook, labs)))
     counts = Counter(mark_all(jobs, references, out, timeout, workers, warn))
     say(f"{', '.join(f'{count} {status}' for status, count in counts.most_common())}. See {out / 'marks.csv'}.")
 
@@ -150,8 +148,6 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 @click.option("--out", type=PATH, metavar="FILE", help="Write here instead of to the terminal.")
 def predict(model: Path, table: str, out: Path | None) -> None:
     """Add a saved model's predictions to a table, as CSV."""
-    from nnlab.prediction import guard_output, predict_file
-
     path = catalogue.locate(table) if table in catalogue.TABLES else Path(table)
     prediction = predict_file(model, path, tabs=out is not None and out.suffix.lower() == ".tsv")
     if out:
@@ -185,8 +181,6 @@ def params(lab: str) -> None:
 @click.option("--keep", is_flag=True, help="Copy only those that are missing, and leave edited ones alone.")
 def init(folder: Path, exercises: bool, keep: bool) -> None:
     """Copy the notebooks into DIR, to edit."""
-    from nnlab.runner import cells
-
     copies = {}
     for original in map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED):
         copies[folder / original.name] = as_json(cells.exercises(original)) if exercises else original.read_bytes()

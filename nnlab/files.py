@@ -15,6 +15,11 @@ from pathlib import Path
 from nnlab import limits
 from nnlab.errors import InputError
 
+if sys.platform == "win32":
+    lazy from filelock import FileLock
+else:
+    import fcntl
+
 SIGNED_NUMBER = re.compile(r"[-+][\d.,' ]*([eE][-+]?\d+)?%?|-+")
 
 
@@ -75,12 +80,8 @@ def folder_lock(folder: Path) -> Iterator[None]:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             if sys.platform == "win32":
-                from filelock import FileLock
-
                 stack.enter_context(FileLock(folder / ".nnlab-lock"))
             else:
-                import fcntl
-
                 handle = os.open(folder, os.O_RDONLY)
                 stack.callback(os.close, handle)
                 fcntl.flock(handle, fcntl.LOCK_EX)
@@ -91,6 +92,14 @@ def folder_lock(folder: Path) -> Iterator[None]:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def checksum(name: str, content: bytes) -> str:
+    """Sum up what an edit would change. Of a notebook that is its cells' text: opening it in Jupyter is no edit."""
+    if name.endswith(".ipynb"):
+        with suppress(ValueError, KeyError, TypeError):
+            return digest(json.dumps(["".join(cell["source"]) for cell in json.loads(content)["cells"]]).encode())
+    return digest(content)
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

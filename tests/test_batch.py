@@ -9,8 +9,10 @@ import pytest
 from support import QUICK, ROOT, bundled, nnlab_command, page, results, words, write_notebook
 
 from nnlab import catalogue
+from nnlab.classroom import sheets
 from nnlab.classroom.batch import plan_batch
-from nnlab.runner import index
+from nnlab.classroom.summary import refresh
+from nnlab.runner import record
 from nnlab.runner.jobs import Options, find_notebook
 
 
@@ -29,11 +31,11 @@ def test_thirty_jobs_with_two_bad_ones_killed_halfway_and_resumed(tmp_path):
     (tmp_path / "jobs.csv").write_text("name,n\n" + "".join(f"{name},{n}\n" for name, n in values.items()))
     command, out = ["batch", "own.ipynb", "jobs.csv"], tmp_path / "out"
     first = subprocess.Popen([sys.executable, "-m", "nnlab", *command], cwd=tmp_path)
-    while first.poll() is None and len(list(out.glob("*/.nnlab-job"))) < 14:
+    while first.poll() is None and sum("done" in record.read(path).facts for path in out.glob("s??")) < 14:
         time.sleep(0.02)
     first.kill()
     first.wait()
-    finished = {name: stamp for name, stamp in stamps(out).items() if (out / name / ".nnlab-job").exists()}
+    finished = {name: stamp for name, stamp in stamps(out).items() if "done" in record.read(out / name).facts}
     assert 14 <= len(finished) < 28
     assert len(summary(out)) == 30 and {row["name"] for row in summary(out) if row["status"] == "ok"} <= set(finished)
 
@@ -81,8 +83,7 @@ def test_a_name_cannot_lead_outside_the_folder_or_be_one_that_windows_refuses(tm
     (tmp_path / "jobs.csv").write_text("name,seed\n" + "".join(f"{name},1\n" for name in names))
     assert nnlab_command("batch", "sex", "jobs.csv", cwd=tmp_path, status=2).stderr.count("cannot be a folder") == 10
     assert sorted(path.name for path in tmp_path.rglob("*")) == [
-        ".nnlab-class",
-        ".nnlab-summary",
+        ".nnlab.json",
         "index.html",
         "jobs.csv",
         "out",
@@ -193,7 +194,7 @@ def test_two_labs_share_a_class_folder_and_neither_is_redone(tmp_path):
 
 def test_the_sheet_rounds_its_answers():
     sheet = {"dust": -2.3e-19, "third": 1 / 3, "small": 1.25e-9, "steps": 1234567, "large": 1234567.8}
-    assert list(map(str, index.answers({"sheet": sheet}).values())) == [
+    assert list(map(str, sheets.answers({"sheet": sheet}).values())) == [
         "0",
         "0.333333",
         "1.25e-09",
@@ -233,7 +234,7 @@ def test_the_index_of_sixty_students_is_one_table_that_fits_a_phone(tmp_path):
     for number in range(57):
         copy = shutil.copytree(out / "ann", out / f"s{number:02}-wolfeschlegelsteinhausen") / "sex_classification.json"
         copy.write_text(json.dumps(results(copy.parent, "sex") | {"parameters": {"author": "María José Fernández"}}))
-    index.refresh(out)
+    refresh(out)
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         tab.set_viewport_size({"width": 360, "height": 740})

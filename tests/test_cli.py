@@ -59,7 +59,7 @@ def test_the_runner_needs_no_numerical_library_and_a_refusal_no_kernel():
         code = f"import sys; {statement}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
-    assert not imported("import nnlab.classroom.batch, nnlab.runner.marking, nnlab.runner.exporter") & {
+    assert not imported("import nnlab.classroom.batch, nnlab.classroom.marking, nnlab.runner.exporter") & {
         "numpy",
         "pandas",
         "matplotlib",
@@ -225,7 +225,11 @@ def test_tables_are_run_by_their_names(tmp_path):
     (tmp_path / "private/my.people.tsv").write_text((ROOT / "data/body.csv").read_text().replace(",", "\t"))
     nnlab_command("run", "private/my.people.tsv", "rings", cwd=tmp_path)
     out, suffixes = tmp_path / "out", (".html", ".ipynb", ".json", ".model.json")
-    assert set(snapshot(out)) == {"index.html", *(stem + end for stem in ("my.people", "rings") for end in suffixes)}
+    assert set(snapshot(out)) == {
+        ".nnlab.json",
+        "index.html",
+        *(stem + end for stem in ("my.people", "rings") for end in suffixes),
+    }
     assert results(out, "my.people")["target"] == "sex" and "private" not in str(page(out, "my.people"))
     assert "target = None" in nnlab_command("params", "table").stdout
 
@@ -307,7 +311,7 @@ def test_a_run_leaves_nothing_behind(tmp_path):
     write_notebook(tmp_path / "own.ipynb", "")
     done = nnlab_command("run", "own.ipynb", cwd=tmp_path, env={"TMPDIR": tmp_path / "temporary"})
     assert "Warning" not in done.stderr and not list((tmp_path / "temporary").iterdir())
-    assert set(snapshot(tmp_path / "out")) == {"index.html", "own.html", "own.ipynb", "own.json"}
+    assert set(snapshot(tmp_path / "out")) == {".nnlab.json", "index.html", "own.html", "own.ipynb", "own.json"}
 
 
 def test_kernels_share_nothing(tmp_path):

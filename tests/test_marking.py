@@ -110,7 +110,7 @@ def test_a_handout_has_its_name_seed_and_table_and_follows_its_job(tmp_path):
     (tmp_path / "jobs.csv").write_text("name,seed,data\nann,7,own.csv")
     nnlab_command("batch", "lab.ipynb", "jobs.csv", "--exercises", cwd=tmp_path)
     handout = tmp_path / "out/handout/ann/lab.ipynb"
-    assert {path.name for path in handout.parent.iterdir()} == {"lab.ipynb", "own.csv"}
+    assert {path.name for path in handout.parent.iterdir()} == {".nnlab.json", "lab.ipynb", "own.csv"}
     assert nbformat.read(handout, 4).cells[1].source == 'data = "./own.csv"\nseed = 7\nauthor = "ann"'
 
     (tmp_path / "jobs.csv").write_text("name,seed\nann,8")

@@ -7,18 +7,23 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from nnlab import catalogue, limits
+from nnlab.classroom import sheets, summary
+from nnlab.classroom.sheets import MARKS
 from nnlab.errors import InputError
-from nnlab.files import folder_lock, publish
 from nnlab.parameters import Declaration, declaration
-from nnlab.runner import cells, index, outputs
+from nnlab.runner import cells, index, outputs, record
 from nnlab.runner.jobs import Job
 from nnlab.runner.runner import TOOLS, Run, run_jobs
+lazy from nnlab.runner.exporter import render
 
-MOST_OUTPUTS, MOST_CHARACTERS = 100, 20_000  # What is shown of a cell that draws or prints without end.
+# What is shown of a cell that draws or prints without end.
+MOST_OUTPUTS = 100
+MOST_CHARACTERS = 20_000
 # Nothing on a page can act, but a link to a file could open a page that came with the submission.
 LOCAL_LINK = re.compile(r' href="(?!#|https?://|data:,")')
 
@@ -26,7 +31,7 @@ LOCAL_LINK = re.compile(r' href="(?!#|https?://|data:,")')
 def find_submissions(folder: Path, out: Path) -> list[Job]:
     if folder.resolve().is_relative_to(out.resolve()):
         raise InputError(f"The submissions are in {out}, and must stay untouched. Choose another --out.")
-    index.guard(out, (), index.MARKS)
+    summary.guard(out, (), MARKS)
     jobs = []
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
@@ -35,7 +40,8 @@ def find_submissions(folder: Path, out: Path) -> list[Job]:
     if not jobs:
         raise InputError(f"There is no notebook in or below {folder}. Name a folder, and unpack any archives first.")
     limits.check(len(jobs), limits.JOBS, "submissions")
-    outputs.guard([job.output(".html") for job in jobs], ())
+    for place, neighbours in groupby(jobs, lambda job: job.folder):
+        record.guard(place, [f"{job.stem}.html" for job in neighbours])
     return jobs
 
 
@@ -66,8 +72,10 @@ def mark_all(
     rows = {job.name: _row(job, "not marked", {}, out) for job in jobs}
 
     def write() -> None:
-        with folder_lock(out):
-            index.write_sheet(out / index.MARKS, "Marks", list(rows.values()))
+        page = index.page("Marks", rows=[line for _, line in rows.values()], sheet=MARKS)
+        with record.locked(out) as folder:
+            folder.facts["marks"] = []
+            folder.write({MARKS: sheets.as_csv([parts for parts, _ in rows.values()]), index.INDEX: page})
 
     write()
     others = {place for job in jobs for place in job.notebook.path.resolve().parents} | {out.resolve()}
@@ -81,10 +89,9 @@ def mark_all(
 
 def _mark(references: Mapping[str, Any], others: set[Path], time_limit: float, run: Run) -> None:
     """Fill in the run's results step by step, so that what was found survives any later fault."""
-    from nnlab.runner.exporter import render
-
-    path, found = run.job.notebook.path, run.results
-    publish({run.job.output(".html"): None})
+    path = run.job.notebook.path
+    found = run.results
+    _write_page(run.job, None)
     if path.is_symlink() or not path.is_file():
         raise InputError(f"{path.name} is a link, not a notebook of its own.")
     notebook = cells.read(path)
@@ -103,11 +110,16 @@ def _mark(references: Mapping[str, Any], others: set[Path], time_limit: float, r
         run.execute(notebook, copy, time_limit)
         found["marks"] = marks(notebook, reference) if reference else {}
         results = outputs.payload(notebook).get("results", {})
-        found |= {"answers": index.answers(results), "headline": index.headline(results)}
+        found |= {"answers": sheets.answers(results), "headline": index.headline(results)}
         _shorten(notebook)
         with TOOLS:
             page, _ = render(notebook, copy / path.name, False, unfinished=True)
-    publish({run.job.output(".html"): LOCAL_LINK.sub(' data-href="', page).encode(errors="replace")})
+    _write_page(run.job, LOCAL_LINK.sub(' data-href="', page).encode(errors="replace"))
+
+
+def _write_page(job: Job, page: bytes | None) -> None:
+    with record.locked(job.folder) as folder:
+        folder.write({f"{job.stem}.html": page})
 
 
 def _left_out(others: set[Path], folder: str, names: list[str]) -> list[str]:
@@ -127,8 +139,10 @@ def _status(run: Run) -> str:
     return "failed" if run.error else "ok" if run.results["lab"] else "unknown lab"
 
 
-def _row(job: Job, status: str, found: Mapping[str, Any], out: Path) -> tuple[index.Parts, dict[str, Any]]:
-    given, settings, page = found.get("marks", {}), found.get("settings", {}), job.output(".html")
+def _row(job: Job, status: str, found: Mapping[str, Any], out: Path) -> tuple[sheets.Parts, dict[str, Any]]:
+    given = found.get("marks", {})
+    settings = found.get("settings", {})
+    page = job.output(".html")
     lead = {"file": job.name, "author": settings.get("author"), "status": status}
     lead |= {"passed": list(given.values()).count("right") if found else None, "total": len(given) or None}
     message = "Name the lab to mark it against with --lab." if status == "unknown lab" else found.get("error")
@@ -171,20 +185,25 @@ def _code(source: str) -> str:
 def discussion(notebook: Any, reference: Any) -> str:
     """Return the student's own words: the text from the Discussion to the lab's next section, less the lab's lines."""
     given = {line.strip() for cell in (reference.cells if reference else []) for line in cell.source.splitlines()}
-    texts, is_inside = [], False
-    for cell in notebook.cells:
-        heading = cell.source.partition("\n")[0].strip()
-        if "discussion" in cell.metadata.get("tags", []) or heading == "## Discussion":
-            is_inside = True
-        elif heading.startswith("## ") and (heading in given or not reference):
-            is_inside = False
-        if is_inside and cell.cell_type != "code":
-            texts.append(cell.source.removeprefix("## Discussion"))
-    text = "\n\n".join(texts)
+    text = _from_discussion(notebook, given)
     for cell in cells.tagged(reference, "discussion") if reference else []:
         text = text.replace(cell.source.removeprefix("## Discussion").strip(), "")  # They may write on its last line.
     own = [line for line in text.splitlines() if not line.strip() or line.strip() not in given]
     return re.sub(r"\n\s*\n", "\n\n", "\n".join(own)).strip()
+
+
+def _from_discussion(notebook: Any, given: set[str]) -> str:
+    texts = []
+    is_inside = False
+    for cell in notebook.cells:
+        heading = cell.source.partition("\n")[0].strip()
+        if "discussion" in cell.metadata.get("tags", []) or heading == "## Discussion":
+            is_inside = True
+        elif heading.startswith("## ") and (heading in given or not given):
+            is_inside = False
+        if is_inside and cell.cell_type != "code":
+            texts.append(cell.source.removeprefix("## Discussion"))
+    return "\n\n".join(texts)
 
 
 def _shorten(notebook: Any) -> None:

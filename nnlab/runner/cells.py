@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+lazy from nbformat import from_dict, v4, validate
+
 from nnlab.errors import InputError
 from nnlab.parameters import parse
 
@@ -19,8 +21,6 @@ written. Work on whole arrays: a Python loop over the rows is right, but very sl
 
 def read(path: Path) -> Any:
     """Return a notebook's cells in a new notebook, free of earlier runs and of other editors' slips in the format."""
-    from nbformat import from_dict, v4, validate
-
     makers: dict[str, Any] = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell, "raw": v4.new_raw_cell}
     try:
         stored = from_dict(json.loads(path.read_bytes()))
@@ -55,8 +55,10 @@ def set_values(notebook: Any, values: Mapping[str, Any]) -> None:
             if isinstance(node, ast.Assign | ast.AnnAssign) and (old := node.value):
                 name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
                 if name in values:
-                    first, last = old.lineno - 1, (old.end_lineno or 1) - 1
-                    before, after = lines[first][: old.col_offset], lines[last][old.end_col_offset :]
+                    first = old.lineno - 1
+                    last = (old.end_lineno or 1) - 1
+                    before = lines[first][: old.col_offset]
+                    after = lines[last][old.end_col_offset :]
                     lines[first : last + 1] = [before + _literal(values[name]).encode() + after]
         cell.source = b"".join(lines).decode()
 
@@ -67,8 +69,6 @@ def _literal(value: Any) -> str:
 
 def exercises(path: Path) -> Any:
     """Return the notebook with only the signature and docstring of each function in its `exercise` cells."""
-    from nbformat import v4
-
     notebook = read(path)
     if not tagged(notebook, "exercise"):
         raise InputError(f"{path.name} has no cell tagged 'exercise'.")
@@ -81,7 +81,8 @@ def exercises(path: Path) -> Any:
         if not functions or not all(map(ast.get_docstring, functions)):
             raise InputError(f"{path.name}: the exercise {lines[0]!r} must hold functions, each with a docstring.")
         for function in reversed(functions):
-            docstring, end = function.body[0], function.end_lineno or 1
+            docstring = function.body[0]
+            end = function.end_lineno or 1
             # Comments after the last statement belong to the answer too.
             while re.match(r"\n*[ \t]+#", "\n".join(lines[end:])):
                 end += 1

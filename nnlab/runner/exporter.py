@@ -50,6 +50,7 @@ def prepare_page(nb: Any, resources: Any) -> tuple[Any, Any]:
         "author": settings.get("author"),
         "font": data_uri("font/woff2", (TEMPLATE / "math.woff2").read_bytes()),
         "check_type": CHECK_MIME,
+        "card": {},  # The template leaves its title and key figure here, for the index.
     }
     return nb, resources
 
@@ -82,10 +83,17 @@ def _shared_exporter(hide_code: bool) -> ReportExporter:
 
 
 def render(notebook: Any, source: Path, hide_code: bool, unfinished: bool = False) -> tuple[str, list[str]]:
-    """Return the page, and notes on what could not be shown. Images are looked for beside `source`.
+    """Return the page, and notes on what could not be shown."""
+    return render_with_card(notebook, source, hide_code, unfinished)[:2]
+
+
+def render_with_card(
+    notebook: Any, source: Path, hide_code: bool, unfinished: bool = False
+) -> tuple[str, list[str], dict[str, str]]:
+    """Return the page, its notes, and what an index shows of it. Images are looked for beside `source`.
 
     With `unfinished`, a lab that has not run to its end is rendered as far as it got.
     """
     resources = {"metadata": {"name": source.stem, "path": str(source.parent)}, "unfinished": unfinished}
     page, resources = _shared_exporter(hide_code).from_notebook_node(notebook, resources)
-    return page, resources["page"]["renderer"].notes
+    return page, resources["page"]["renderer"].notes, resources["page"]["card"]

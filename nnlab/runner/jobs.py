@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+lazy import yaml
+
 from nnlab import catalogue, files
 from nnlab.errors import InputError, suggestion
 from nnlab.parameters import COLUMNS, Declaration, check, declaration
@@ -66,7 +68,8 @@ class Options:
     def job(self, name: str, notebook: Declaration, given: Mapping[str, Any], folder: Path) -> Job:
         values = notebook.check(self.course_settings(notebook) | dict(given))
         # A default that the notebook computes is not known yet; the kernel will check it.
-        data, table = (notebook.defaults() | values).get("data"), None
+        data = (notebook.defaults() | values).get("data")
+        table = None
         # A path that was typed starts from here; one in the notebook, from the notebook's folder.
         start = Path() if "data" in values else notebook.path.parent
         if data and isinstance(data, str) and (notebook.lab or os.path.isfile(start / data)):  # noqa: PTH113
@@ -93,8 +96,6 @@ def is_table(argument: str) -> bool:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """Values stay text until a parameter's rule reads them, since YAML takes `no` for False and 010 for 8."""
-    import yaml
-
     try:
         values = yaml.load(files.read(path), yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
@@ -117,6 +118,11 @@ def plan_run(arguments: Sequence[str], options: Options, folder: Path) -> list[J
         if is_table(argument) and own.setdefault("data", argument) != argument:
             raise InputError(f"The table is named twice, as {argument!r} and as data = {own['data']!r}.")
         jobs.append(replace(options.job(stem, notebook, own, folder), stem=stem))
+    _refuse_shared_files(jobs)
+    return jobs
+
+
+def _refuse_shared_files(jobs: Sequence[Job]) -> None:
     taken = {"index"}
     for job in jobs:
         # The results of a.model.csv would be the model file of a.csv.
@@ -124,4 +130,3 @@ def plan_run(arguments: Sequence[str], options: Options, folder: Path) -> list[J
         if names & taken:
             raise InputError(f"The report {job.stem!r} would overwrite the index or one of the same name. Rename it.")
         taken |= names
-    return jobs

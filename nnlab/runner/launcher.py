@@ -17,6 +17,7 @@ from importlib import import_module
 from pathlib import Path
 
 import psutil
+lazy from ipykernel.kernelapp import IPKernelApp
 
 from nnlab.errors import RunError
 
@@ -45,9 +46,13 @@ class Launcher:
         self._servers = [self._new_server()]
 
     def _new_server(self) -> subprocess.Popen[bytes]:
-        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         return subprocess.Popen(
-            self._command, stdin=pipe, stdout=pipe, stderr=quiet, env=self._environment, start_new_session=True
+            self._command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._environment,
+            start_new_session=True,
         )
 
     def launch(self, connection_file: str, folder: Path, environment: Mapping[str, str]) -> psutil.Process:
@@ -85,9 +90,7 @@ def kill(process: psutil.Process) -> None:
 
 def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
     gc.disable()
-    from ipykernel.kernelapp import IPKernelApp
-
-    for module in modules:
+    for module in ["ipykernel.kernelapp", *modules]:
         with suppress(Exception):  # The notebook's own import will name the fault.
             import_module(module)
     gc.freeze()

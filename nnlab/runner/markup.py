@@ -93,7 +93,8 @@ class Renderer(IPythonRenderer):
             for kind, content in bundle.items():
                 if name == f"attachment:{unquote(key)}":
                     return data_uri(kind, content.encode()) if "<" in content else f"data:{kind};base64,{content}"
-        path, kind = self.folder / name, mimetypes.guess_type(name)[0] or ""
+        path = self.folder / name
+        kind = mimetypes.guess_file_type(name)[0] or ""
         with suppress(OSError, ValueError):
             if kind.startswith("image/") and path.resolve().is_relative_to(self.folder):
                 return data_uri(kind, path.read_bytes())

@@ -8,15 +8,19 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+lazy import nbformat
+lazy from papermill.engines import NBClientEngine
+
 from nnlab import catalogue, limits
 from nnlab.errors import InputError, RunError
-from nnlab.files import folder_lock, publish
 from nnlab.runner import cells, outputs
 from nnlab.runner.jobs import Job
 from nnlab.runner.launcher import Launcher, kill
+lazy from nnlab.runner import exporter, kernel
 
 PROGRESS_SECONDS = 12
 MOST_PRINTED = 50_000_000  # Characters. Printing without end would fill the memory before a time limit is reached.
@@ -41,11 +45,8 @@ class Run:
 
     def execute(self, notebook: Any, folder: Path, time_limit: float | None = None) -> None:
         """Run the notebook in place, and note its first failure. With a time limit, go on after a cell fails."""
-        from papermill.engines import NBClientEngine
-
-        from nnlab.runner import kernel
-
-        path, lab = self.job.notebook.path, self.job.notebook.lab
+        path = self.job.notebook.path
+        lab = self.job.notebook.lab
         code = [cell for cell in notebook.cells if cell.cell_type == "code"]
         where = "The notebook"
 
@@ -81,17 +82,22 @@ class Run:
                 return
             finally:
                 ended.set()
-        errors = [(cell, output) for cell in code for output in cell.outputs if output.output_type == "error"]
-        for cell, output in errors[:1]:
-            message = "the notebook stopped early" if output.ename == "SystemExit" else output.evalue.strip()[:1000]
-            failure = RunError(f"{_name(code, cell)} failed with {output.ename}: {message}".removesuffix(": "))
-            self.error = InputError(output.evalue) if output.ename == InputError.__name__ else failure
+        self.error = _first_failure(code)
+
+
+def _first_failure(code: list[Any]) -> InputError | RunError | None:
+    for cell in code:
+        for output in cell.outputs:
+            if output.output_type == "error" and output.ename == InputError.__name__:
+                return InputError(output.evalue)
+            if output.output_type == "error":
+                message = "the notebook stopped early" if output.ename == "SystemExit" else output.evalue.strip()[:1000]
+                return RunError(f"{_name(code, cell)} failed with {output.ename}: {message}".removesuffix(": "))
+    return None
 
 
 def report(run: Run) -> None:
     """Make a job's report. Its table is named in full for the kernel, and for the page without its folder."""
-    from nnlab.runner.exporter import render
-
     job = run.job
     notebook = cells.read(job.notebook.path)
     cells.set_values(notebook, job.values(str))
@@ -100,13 +106,10 @@ def report(run: Run) -> None:
         return
     cells.set_values(notebook, job.values(lambda table: table.name))
     with TOOLS:
-        page, run.notes = render(notebook, job.notebook.path, job.hide_code)
+        page, run.notes, card = exporter.render_with_card(notebook, job.notebook.path, job.hide_code)
     notebook.metadata.papermill.parameters = job.values(job.path_from_report)
     cells.set_values(notebook, notebook.metadata.papermill.parameters)
-    files = outputs.contents(job, notebook, page)
-    with folder_lock(job.folder):
-        outputs.guard_job(job)
-        publish(files)
+    outputs.write(job, notebook, page, card)
     run.results = outputs.payload(notebook).get("results", {})
 
 
@@ -135,12 +138,15 @@ def run_jobs(
                 yield from (future.result() for future in ended)
                 if waiting and time.monotonic() >= told + PROGRESS_SECONDS:
                     told = time.monotonic()
-                    parts = [f"{len(runs) - len(waiting)} of {len(runs)} done"] if len(runs) > 1 else []
-                    parts += [f"{run.job.name}: {section}" for run in runs if (section := run.section)]
-                    tell(f"[{told - began:.0f} s] {'; '.join(parts)}")
+                    tell(f"[{told - began:.0f} s] {_progress(runs, len(waiting))}")
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
             launcher.stop()
+
+
+def _progress(runs: Sequence[Run], waiting: int) -> str:
+    parts = [f"{len(runs) - waiting} of {len(runs)} done"] if len(runs) > 1 else []
+    return "; ".join(parts + [f"{run.job.name}: {section}" for run in runs if (section := run.section)])
 
 
 def _attempt(work: Callable[[Run], None], run: Run) -> Run:
@@ -160,11 +166,8 @@ def _attempt(work: Callable[[Run], None], run: Run) -> Run:
 @cache
 def _load_tools() -> None:
     """Import papermill and compile the page's template, while the launcher imports its own libraries."""
-    import nbformat
-    import papermill  # noqa: F401
-
-    from nnlab.runner import exporter, kernel  # noqa: F401
-
+    for module in "papermill", "nnlab.runner.kernel":
+        import_module(module)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     exporter.render(nbformat.v4.new_notebook(), Path("empty"), False)
 

@@ -130,7 +130,7 @@ def test_a_figure_is_standard_outputs_which_the_page_joins(monkeypatch, tmp_path
     def display(data, metadata, raw):
         cell.outputs.append(nbformat.v4.new_output("display_data", data, metadata=metadata))
 
-    monkeypatch.setattr("IPython.display.display", display)
+    monkeypatch.setattr("nnlab.display.figure.display", display)
     _, own = plt.subplots(1, 2)
     own[0].set(title="Mine", yscale="log")
     ours = plots.plot_progress({"loss": [3, 2]}, "Epoch", "Loss")

@@ -10,6 +10,7 @@ from nnlab.estimators.linear import Ridge
 from nnlab.preparing.problem import prepare
 from nnlab.preparing.suspects import wild_cells
 from nnlab.reading.frame import Table, load_table
+from nnlab.sections.decisions import alarms, cautions, notes
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def told(lines):
 def test_a_column_that_is_no_feature_is_left_out_and_the_rows_stay(table, tmp_path, heading, values, reason):
     table.insert(0, heading, values)
     problem = problem_of(table, tmp_path)
-    assert problem.inputs == ["a", "b"] and len(problem.examples.X) == 40 and reason in told(problem.notes)
+    assert problem.inputs == ["a", "b"] and len(problem.examples.X) == 40 and reason in told(notes(problem))
 
 
 def test_counting_columns_stay_if_meant(table, tmp_path):
@@ -52,12 +53,12 @@ def test_counting_columns_stay_if_meant(table, tmp_path):
 
 def test_remarks_at_the_end_are_not_the_target(table, tmp_path):
     problem = problem_of(table.assign(Remarks="checked"), tmp_path)
-    assert problem.target == "y" and "last usable column, y" in told(problem.cautions)
+    assert problem.target == "y" and "last usable column, y" in told(cautions(problem))
 
 
 def test_text_becomes_indicators(table, tmp_path):
     problem = problem_of(table.assign(site=["a", "b", "A", "c"] * 10), tmp_path, target="y")
-    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b and c" in told(problem.notes)
+    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b and c" in told(notes(problem))
     assert problem.examples.X[:4, 2:].tolist() == [[0, 0], [1, 0], [0, 0], [0, 1]]
 
 
@@ -65,8 +66,8 @@ def test_text_becomes_indicators(table, tmp_path):
 def test_incomplete_rows_are_counted(table, tmp_path, blank, in_finding):
     table.loc[1:blank, "a"] = np.nan
     problem = problem_of(table, tmp_path, target="y", missing="drop")
-    assert len(problem.examples.X) == 40 - blank and f"The gaps are in a ({blank})" in told(problem.notes)
-    assert ("incomplete" in told(problem.cautions)) == in_finding
+    assert len(problem.examples.X) == 40 - blank and f"The gaps are in a ({blank})" in told(notes(problem))
+    assert ("incomplete" in told(cautions(problem))) == in_finding
 
 
 def test_a_word_among_numbers_matters_only_in_a_column_that_is_used(table, tmp_path):
@@ -80,7 +81,7 @@ def test_a_word_among_numbers_matters_only_in_a_column_that_is_used(table, tmp_p
 def test_a_repeated_identifier_is_the_group(table, tmp_path):
     people = np.arange(40) // 5
     problem = problem_of(table.assign(subject_id=people), tmp_path, target="y")
-    assert "subject_id is the group" in told(problem.notes) and problem.inputs == ["a", "b"]
+    assert "subject_id is the group" in told(notes(problem)) and problem.inputs == ["a", "b"]
     assert problem.named_groups.tolist() == problem.distinct.groups.tolist() == people.tolist()
 
 
@@ -105,9 +106,9 @@ def test_any_two_labels_are_classes(table, tmp_path, labels, positive, expected)
 
 def test_a_feature_that_gives_the_target_away_is_pointed_out(table, tmp_path):
     logarithm = table.assign(Rate=np.exp(table.a), y=table.a).drop(columns="a")
-    assert "only ever falls, with Rate" in told(problem_of(logarithm, tmp_path, target="y").alarms)
-    assert "threshold on a" in told(problem_of(table.assign(y=table.a > 0), tmp_path, target="y").alarms)
-    assert not problem_of(table, tmp_path, target="y").alarms
+    assert "only ever falls, with Rate" in told(alarms(problem_of(logarithm, tmp_path, target="y")))
+    assert "threshold on a" in told(alarms(problem_of(table.assign(y=table.a > 0), tmp_path, target="y")))
+    assert not alarms(problem_of(table, tmp_path, target="y"))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_guessed_group_is_said_in_the_finding_and_chance_twins_do_not_melt_it(
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"subject": list("abcdef") * 10, "hours": rng.integers(70, size=60), "y": rng.random(60)})
     problem = problem_of(table, tmp_path)
-    assert len(set(problem.examples.groups)) == 6 and "subject was taken for an identifier" in told(problem.cautions)
+    assert len(set(problem.examples.groups)) == 6 and "subject was taken for an identifier" in told(cautions(problem))
 
 
 def prepared(frame, **choices):
@@ -152,13 +153,13 @@ def line(rows=120, seed=0):
 
 
 def test_a_bundled_table_needs_no_word_on_its_target(table):
-    assert prepared(table, target=None).cautions and not prepared(table, target=None, bundled=True).cautions
+    assert cautions(prepared(table, target=None)) and not cautions(prepared(table, target=None, bundled=True))
 
 
 def test_many_classes_keep_their_labels_and_lose_those_too_small_to_test(table):
     problem = prepared(table.assign(y=["b", "C", "a"] * 12 + ["a", "rare", "rare", "once"]))
     assert problem.classes == ["C", "a", "b"] and problem.examples.Y[:3].tolist() == [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
-    assert "never predicted: once and rare (3 rows)" in told(problem.cautions)
+    assert "never predicted: once and rare (3 rows)" in told(cautions(problem))
     with pytest.raises(InputError, match="40 labels in 40 rows"):
         prepared(table.assign(y=[f"name {n}" for n in range(40)]))
 
@@ -182,8 +183,8 @@ def test_a_labs_refusal_gives_the_command_that_takes_the_target(table, task):
 def test_a_few_whole_numbers_are_a_number_unless_listed_in_categories(table):
     table = table.assign(y=[1, 2, 10, 2] * 10, site=[10, 9] * 20)
     number, classes = prepared(table), prepared(table, categories=["y", "site"])
-    assert not number.labels and "predicted as a number" in told(number.notes)
-    assert classes.labels == [1, 2, 10] and "3 classes" in told(classes.notes) and classes.inputs[2:] == ["site = 10"]
+    assert not number.labels and "predicted as a number" in told(notes(number))
+    assert classes.labels == [1, 2, 10] and "3 classes" in told(notes(classes)) and classes.inputs[2:] == ["site = 10"]
     assert classes.encoder.features[2].codes(pd.Series([9.0, 10, 8])).tolist() == [0, 1, -2]
 
 
@@ -201,7 +202,7 @@ def test_rows_with_gaps_stay_and_the_columns_are_listed_most_first():
     frame.loc[59, "y"] = np.nan
     problem = prepared(frame)
     assert len(problem.examples.X) == 59 and np.isfinite(problem.examples.filled()).all()
-    assert ": t (20), s (19), r (18)" in told(problem.notes) and "b (2) and a (1)." in told(problem.notes)
+    assert ": t (20), s (19), r (18)" in told(notes(problem)) and "b (2) and a (1)." in told(notes(problem))
 
 
 def test_a_column_is_mostly_empty_only_among_the_rows_that_have_a_target():
@@ -224,7 +225,7 @@ def test_a_missing_code_is_a_gap_in_a_feature_and_drops_the_row_in_the_target(co
     frame.loc[:5, "hours"], frame.loc[10:12, "y"] = code, code
     problem = prepared(frame)
     assert len(problem.examples.X) == 117 and np.isnan(problem.examples.X[:, 1]).sum() == 6
-    assert f"{code} in hours (6 cells) and {code} in y (3 cells)" in told(problem.cautions)
+    assert f"{code} in hours (6 cells) and {code} in y (3 cells)" in told(cautions(problem))
 
 
 def test_a_99_near_the_rest_of_its_column_is_a_value():
@@ -238,7 +239,7 @@ def test_a_wild_cell_is_named_by_line_and_does_not_bend_the_model(cells, tmp_pat
     frame, clean = line(), line(seed=1)
     frame.loc[5 : 4 + len(cells), "hours"] = cells
     problem = problem_of(frame, tmp_path, target="y")
-    assert f"{cells[0]} in hours (line 7)" in told(problem.cautions)
+    assert f"{cells[0]} in hours (line 7)" in told(cautions(problem))
     assert np.isnan(problem.examples.X).sum() == len(cells)
     assert np.std(Ridge().fit_problem(problem).predict(clean) - clean.y) < 1.3  # The noise is 1.
 
@@ -248,7 +249,7 @@ def test_a_wild_target_is_named_and_decides_nothing():
     frame.loc[3, "y"] = 7312
     problem = prepared(frame)
     assert len(problem.examples.y) == len(frame) - 1 and problem.examples.y.max() < 7312
-    assert "7312 in y (row 4)" in told(problem.cautions)
+    assert "7312 in y (row 4)" in told(cautions(problem))
 
 
 def test_long_tails_are_not_wild():
@@ -260,7 +261,7 @@ def test_a_truly_large_case_keeps_its_values_but_two_slips_do_not_vouch_for_each
     capital, staff, noise = np.random.default_rng(0).uniform(1, 10, (3, 60))
     capital[0], staff[0] = 400, 70
     firms = pd.DataFrame({"capital": capital, "staff": staff, "y": 0.1 * capital + staff + noise})
-    assert not prepared(firms).examples.has_gaps and not prepared(firms).cautions
+    assert not prepared(firms).examples.has_gaps and not cautions(prepared(firms))
     firms.loc[0] = 400, 7000, 10
     assert np.isnan(prepared(firms).examples.X[0]).all()
 
@@ -283,7 +284,7 @@ def test_copied_rows_count_once_and_stay_together():
     noise = pd.DataFrame(rng.normal(size=(80, 3)).round(1), columns=list("abc")).assign(y=rng.choice(["no", "yes"], 80))
     problem = prepared(pd.concat([noise] * 4))
     assert (len(problem.examples.X), len(problem.distinct.X)) == (320, 80) and "240 of the 320" in told(
-        problem.cautions
+        cautions(problem)
     )
     assert (problem.examples.groups.reshape(4, 80) == problem.distinct.groups).all()
 
@@ -305,9 +306,9 @@ def test_spambase_counts_each_e_mail_once():
 
 def test_runs_of_rows_are_pointed_out_until_they_are_the_group():
     frame = line().assign(chick=np.arange(120) // 6)
-    assert "20 runs, one for each chick" in told(prepared(frame).cautions)
-    assert "set group to chick" in told(prepared(frame, exclude=["chick"]).cautions)
-    assert not prepared(frame, group="chick").cautions and not prepared(frame.sample(frac=1, random_state=0)).cautions
+    assert "20 runs, one for each chick" in told(cautions(prepared(frame)))
+    assert "set group to chick" in told(cautions(prepared(frame, exclude=["chick"])))
+    assert not cautions(prepared(frame, group="chick")) and not cautions(prepared(frame.sample(frac=1, random_state=0)))
 
 
 def test_nitric_oxide_is_a_feature_and_a_count_of_the_rows_is_not():
@@ -337,13 +338,13 @@ def test_dates_are_the_time_if_neighbours_resemble_each_other(dates):
 
 def test_the_default_time_can_be_switched_off():
     frame = line().assign(date=pd.date_range("2020", periods=120), y=lambda frame: frame.y.cumsum())
-    assert "set time to off" in told(prepared(frame).notes) and prepared(frame, time="Off").examples.times is None
+    assert "set time to off" in told(notes(prepared(frame))) and prepared(frame, time="Off").examples.times is None
     assert prepared(frame.rename(columns={"date": "off"}), time="off").time == "off"
 
 
 def test_a_year_can_be_both_time_and_feature():
     frame = line().assign(year=np.arange(1900, 2020), y=lambda frame: frame.y.cumsum() % 900)
-    assert "set time to year" in told(prepared(frame).cautions) and prepared(frame, exclude=["year"]).time == "year"
+    assert "set time to year" in told(cautions(prepared(frame))) and prepared(frame, exclude=["year"]).time == "year"
     problem = prepared(frame.assign(year=frame.year // 2 + 1000), time="year")
     assert "year" in problem.inputs and problem.examples.times[:4].tolist() == [0, 0, 1, 1]
     with pytest.raises(InputError, match="numbers or dates"):
@@ -365,7 +366,7 @@ def test_long_identifiers_stay_apart(table, tmp_path):
 
 def test_the_only_feature_is_not_offered_as_a_group_and_row_numbers_do_not_replace_it(table, tmp_path):
     chicks = pd.DataFrame({"rownames": range(1, 41), "feed": np.repeat(list("abcde"), 8), "weight": table.a})
-    assert "set group" not in told(problem_of(chicks, tmp_path).cautions)
+    assert "set group" not in told(cautions(problem_of(chicks, tmp_path)))
     for choice in {"group": "feed"}, {"exclude": ["feed"]}:
         with pytest.raises(InputError, match="No column is left"):
             problem_of(chicks, tmp_path, **choice)
@@ -376,7 +377,7 @@ def test_a_table_of_counts_gives_the_rows_that_it_counts(wards, outcomes, tmp_pa
     cells = pd.MultiIndex.from_product([wards, list("FM"), outcomes], names=["ward", "sex", "y"])
     counted = cells.to_frame(index=False).assign(Freq=[30, 5, 0, 12, 9, 9, 999, 999, 1, 7, 3, 20])
     problem = problem_of(counted, tmp_path, target="y")
-    assert problem.encoder.names == ["ward", "sex"] and "as many rows as Freq says, 2,094" in told(problem.cautions)
+    assert problem.encoder.names == ["ward", "sex"] and "as many rows as Freq says, 2,094" in told(cautions(problem))
     assert np.bincount(problem.distinct.y.astype(int)).tolist() == [1042, 1052]
     assert len(problem_of(counted, tmp_path, target="y", features=["ward", "Freq"]).examples.X) == 12
     assert len(problem_of(counted, tmp_path).examples.X) <= 12

@@ -182,7 +182,8 @@ class Encoder:
             present = [str(name) for name in frame.columns]
             positions = [find(name, present) for name in self.names]
         elif frame.shape[1] != len(self.features):
-            given, fitted = frame.shape[1], len(self.features)
+            given = frame.shape[1]
+            fitted = len(self.features)
             raise InputError(  # In the words that scikit-learn's users know.
                 f"X has {given} features, but nnlab is expecting {fitted} features as input. "
                 f"Reshape your data from {given} columns to the {fitted} that the model was fitted on."

@@ -1,4 +1,4 @@
-"""A table made ready for a lab, with a plain note of every decision taken on the way."""
+"""A table made ready for a lab, with a record of every decision taken on the way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,12 @@ import numpy as np
 
 from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
-from nnlab.preparing.draft import Draft
+from nnlab.preparing import chronology, counts, gaps, individuals, leaks, rows
+from nnlab.preparing.decided import Decided
 from nnlab.preparing.encoding import Encoder
-from nnlab.preparing.roles import assign_roles
+from nnlab.preparing.features import labels_used, learn_encoder
+from nnlab.preparing.roles import Choices, assign_roles
+from nnlab.preparing.target import encode_target, in_order, read_target
 from nnlab.reading.frame import Table
 
 
@@ -27,9 +30,7 @@ class Problem:
     group: str | None
     time: str | None
     fills_gaps: bool
-    notes: list[str]  # For the Data section.
-    cautions: list[str]  # For the Finding.
-    alarms: list[str]  # Cautions that undo the result.
+    decided: Decided
 
     @property
     def classes(self) -> list[str]:
@@ -42,7 +43,8 @@ class Problem:
     @cached_property
     def strongest_inputs(self) -> Array:
         """Positions of the inputs, from the most to the least correlated with the target."""
-        X, Y = self.examples.filled(), self.examples.Y
+        X = self.examples.filled()
+        Y = self.examples.Y
         products = (Y - Y.mean(axis=0)).T @ Scaler.fit(X).apply(X)
         return np.argsort(-np.linalg.norm(products, axis=0), kind="stable")
 
@@ -66,27 +68,56 @@ def prepare(
 
     `source` is the file's name, for messages. A `bundled` table's last column is known to be its target.
     """
-    roles = assign_roles(table, target, features, exclude, categories, group, time)
-    draft = Draft(table, roles)
-    if not target and not bundled:
-        where = "the last column" if roles.target == table.frame.columns[-1] else "the last usable column"
-        draft.cautions.append(f"No target was named, so it is {where}, {roles.target!r}.")
-    if roles.group and not group:
-        draft.cautions.append(
-            f"{roles.group!r} was taken for an identifier, and the scores are for new values of it. "
-            "If it is a feature, list it in features."
-        )
-    draft.expand_counts()
-    draft.blank_suspects()
-    draft.drop_incomplete([roles.target] if missing == "fill" else [*roles.features, roles.target])
-    labels = draft.classes(task, positive, source)
-    Y = draft.targets(labels)
-    encoder, X = draft.inputs()
-    named = draft.named_groups()
-    time, times = draft.order_in_time(Y)
-    examples, distinct = draft.count_copies_once(Examples(X, Y, bool(labels), np.arange(len(X)), times), encoder, named)
-    if named is None and not roles.counts:
-        draft.look_for_individuals(time)
-    draft.look_for_leaks(distinct, encoder)
-    about = roles.target, table.units.get(roles.target, ""), labels, named, roles.group, time, missing == "fill"
-    return Problem(examples, distinct, encoder, *about, draft.notes, draft.cautions, draft.alarms)
+    columns = list(table.frame.columns)
+    chosen = Choices.resolve(
+        columns, target=target, features=features, exclude=exclude, categories=categories, group=group, time=time
+    )
+    roles = assign_roles(table, chosen)
+    cases = counts.one_row_per_case(table, roles.counts)
+    frame, codes, slips = gaps.blank_suspects(cases, roles)
+    needed = [roles.target] if missing == "fill" else [*roles.features, roles.target]
+    frame, incomplete = gaps.drop_incomplete(frame, needed)
+
+    frame, labels, about_target = read_target(frame, roles, task, source)
+    labels = in_order(frame[roles.target], labels, positive)
+    Y = encode_target(frame[roles.target], labels)
+    encoder = learn_encoder(frame, roles, table.units)
+    X = encoder.encode(frame)
+
+    named = individuals.numbered(frame[roles.group]) if roles.group else None
+    time, times = chronology.order_in_time(frame, roles, Y)
+    examples = Examples(X, Y, bool(labels), np.arange(len(X)), times)
+    examples, distinct, repeats = rows.count_copies_once(examples, encoder.slices, named, roles)
+    decided = Decided(
+        reading=table.notes,
+        roles=roles,
+        task=task,
+        guessed_target=not target and not bundled,
+        target_is_last=roles.target == columns[-1],
+        guessed_group=roles.group != chosen.group,
+        cases=len(cases.frame),
+        codes=codes,
+        slips=slips,
+        incomplete=incomplete,
+        target=about_target,
+        labels=labels_used(frame, encoder),
+        filled=gaps.gaps_by_column(frame[[feature.name for feature in encoder.features if not feature.levels]]),
+        time_has_gaps=bool(time and frame[time].isna().any()),
+        series=[] if time else chronology.series(frame, roles.features, Y),
+        repeats=repeats,
+        runs=None if roles.group or roles.counts else individuals.find_runs(frame, roles, time),
+        giveaways=leaks.giveaways(distinct, encoder),
+    )
+    return Problem(
+        examples=examples,
+        distinct=distinct,
+        encoder=encoder,
+        target=roles.target,
+        unit=table.units.get(roles.target, ""),
+        labels=labels,
+        named_groups=named,
+        group=roles.group,
+        time=time,
+        fills_gaps=missing == "fill",
+        decided=decided,
+    )

@@ -1,12 +1,17 @@
-"""How rows depend on each other: as copies, in groups, or along time."""
+"""How rows depend on each other: as copies, or in groups."""
 
-import warnings
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import coo_array, csgraph
 
-from nnlab.models.examples import Array
+from nnlab.errors import InputError, count
+from nnlab.models.examples import Array, Examples
+from nnlab.preparing.decided import Repeats, Roles
+
+FEWEST_ROWS = 8
+FEWEST_PARTS = 4  # Groups or moments.
 
 
 def row_identities(X: Array) -> Array:
@@ -29,7 +34,8 @@ def _is_fine(feature: Array) -> bool:
 
 def originals(features: list[Array], y: Array) -> Array:
     """Give each row the position of the row that it is a copy of, or its own. Each feature is (rows, inputs)."""
-    rows, own = row_identities(np.column_stack([*features, y])), np.arange(len(y))
+    rows = row_identities(np.column_stack([*features, y]))
+    own = np.arange(len(y))
     if not _repeats(rows):
         return own
     # Where identical features often have different targets, the rows are replicates, and all count.
@@ -55,8 +61,6 @@ def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
         return np.arange(len(X)) if groups is None else groups
     if groups is None:
         return twins
-    from scipy.sparse import coo_array, csgraph
-
     size = groups.max() + 1
     links = coo_array((np.ones(len(X)), (groups, groups[twins])), shape=(size, size))
     joined: Array = csgraph.connected_components(links, directed=False)[1][groups]
@@ -64,44 +68,28 @@ def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
     return joined if 2 * len(np.unique(joined)) >= size else groups
 
 
-def runs(values: Any) -> int:
-    """Count a column's values if each has one run of several rows, as individuals do. Otherwise return 0."""
-    cells = values.dropna().to_numpy()
-    count = 1 + int(np.count_nonzero(cells[1:] != cells[:-1]))
-    if 2 * count > len(cells) or (cells.dtype.kind == "f" and np.any(cells % 1)):
-        return 0
-    return count if count == values.nunique() else 0
+def count_copies_once(
+    examples: Examples, slices: list[slice], named: Array | None, roles: Roles
+) -> tuple[Examples, Examples, Repeats]:
+    """Return all rows and the distinct ones, both with the groups that splits must respect."""
+    # Rows of different groups or moments are no copies, however alike.
+    marks = [mark[:, None] for mark in (named, examples.times) if mark is not None]
+    features = [*(examples.X[:, columns] for columns in slices), *marks]
+    firsts = np.arange(len(examples.X)) if roles.counts else originals(features, examples.y)
+    kept, positions = np.unique(firsts, return_inverse=True)
+    copies = len(firsts) - len(kept)
+    distinct = examples.take(kept) if copies else examples
+    groups = leakproof_groups(distinct.X, None if named is None else named[kept])
+    parts = len(np.unique(groups))
+    _refuse_too_few(len(kept), parts, roles.group)
+    distinct = replace(distinct, groups=groups)
+    every = replace(examples, groups=groups[positions]) if copies else distinct
+    return every, distinct, Repeats(copies, twins=len(kept) - parts if named is None else 0)
 
 
-def time_ranks(values: Any) -> Array | None:
-    """Rank numbers or dates from 0, or return None for other text. An empty cell goes with the row above it."""
-    if values.isna().all():
-        return None
-    positions, moments = pd.factorize(values.ffill().bfill())
-    if not pd.api.types.is_numeric_dtype(values):
-        moments = _dates(moments.astype(str).str.replace(" Q", "Q"))
-    if moments.isna().any():
-        return None
-    ranks: Array = pd.factorize(moments, sort=True)[0][positions]
-    return ranks
-
-
-def _dates(texts: Any) -> Any:
-    """Where 03/04 could be either way round, take the reading in which time jumps least from row to row."""
-    day_first = [False] if texts.str.match(r"\d{4}").all() else [False, True]
-    with warnings.catch_warnings(action="ignore"):  # pandas remarks on each format that it guesses.
-        for style in (None, "mixed"):
-            readings = [pd.to_datetime(texts, "coerce", first, utc=True, format=style) for first in day_first]
-            if whole := [dates for dates in readings if dates.notna().all()]:
-                return min(whole, key=lambda dates: np.abs(np.diff(dates.argsort().argsort())).sum())
-    return readings[0]
-
-
-def neighbours_resemble(Y: Array, times: Array) -> bool:
-    """Whether the target at one moment goes with the target at the next, by a rank test."""
-    means = pd.DataFrame(Y).groupby(times).mean().rank().to_numpy()
-    means = means - means.mean(axis=0)
-    # Of moments in random order, the correlation has mean -1/n and variance 1/n.
-    # The level is 1%, but 10% for a short series, where a random walk would otherwise often pass for noise.
-    needed = max((2.33 if len(means) >= 30 else 1.28) / np.sqrt(len(means)) - 1 / len(means), 0.05)
-    return bool(np.sum(means[1:] * means[:-1]) > needed * np.square(means).sum())
+def _refuse_too_few(rows: int, parts: int, group: str | None) -> None:
+    if parts < FEWEST_PARTS:
+        by = f" by {group!r}" if group else ""
+        raise InputError(f"The rows form only {count(parts, 'group')}{by}. Holding some out needs {FEWEST_PARTS}.")
+    if rows < FEWEST_ROWS:
+        raise InputError(f"At least {FEWEST_ROWS} different rows are needed. All are copies of {rows}.")

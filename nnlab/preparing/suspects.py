@@ -1,4 +1,4 @@
-"""Numbers that are no measurements, and features that give the target away."""
+"""Guesses about numbers that are no measurements: codes for a gap, and slips."""
 
 import numpy as np
 
@@ -48,21 +48,3 @@ def _far(numbers: Array, ranges: float) -> Array:
 
     far = beyond(numbers, -last_tame(-values[::-1]), last_tame(values), ranges)
     return far if far.sum() <= max(len(numbers) // 20, 2) else np.zeros_like(far)
-
-
-def determines(columns: Array, y: Array, is_classification: bool) -> str | None:
-    """Say how one feature's inputs give the target exactly, if they do."""
-    if len(y) > 10_000 and not determines(columns[:: len(y) // 5000], y[:: len(y) // 5000], is_classification):
-        return None  # Part of a long table clears nearly every feature.
-    x = columns @ np.arange(1, columns.shape[1] + 1)
-    order = np.argsort(x)[: np.count_nonzero(~np.isnan(x))]
-    tied, rises = np.diff(x[order]) == 0, np.diff(y[order])
-    # Equal features must have equal targets, up to the rounding of a saved file.
-    if 2 * len(order) < len(y) or not rises.any() or np.any(np.abs(rises[tied]) > 1e-9 * np.ptp(y)):
-        return None
-    if columns.shape[1] == 1:
-        if is_classification and np.count_nonzero(rises) < len(np.unique(y)):
-            return "is split perfectly by a threshold on"
-        if not is_classification and (np.all(rises[~tied] >= 0) or np.all(rises[~tied] <= 0)):
-            return "only ever rises, or only ever falls, with"
-    return "is fixed by the value of" if tied.mean() > 0.75 else None

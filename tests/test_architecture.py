@@ -8,6 +8,7 @@ from importlib.metadata import packages_distributions
 
 import nbformat
 import pytest
+from radon.complexity import cc_visit
 from support import ROOT
 
 from nnlab import lab
@@ -54,3 +55,8 @@ def test_a_notebook_uses_only_what_the_manual_lists(path):
     manual = (ROOT / "docs/own-lab.md").read_text("utf-8")
     used = set(re.findall(r"\b(?:lab|report|comparison|problem|split|rows|search|tested)\.([a-zA-Z]\w*)", code))
     assert {name for name in used if not re.search(rf"[`.]{name}\b", manual)} <= {"mT"}
+
+
+def test_no_function_has_over_15_branches():
+    blocks = [(path.name, block) for path in SOURCES for block in cc_visit(path.read_text("utf-8"))]
+    assert [(file, block.name) for file, block in blocks if block.complexity > 15] == []

@@ -20,7 +20,9 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-SIGNED_NUMBER = re.compile(r"[-+][\d.,' ]*([eE][-+]?\d+)?%?|-+")
+FORMULA_STARTS = ("=", "+", "-", "@")
+# A number with its currency or unit, such as -1,50 €, can call no function.
+SIGNED_NUMBER = re.compile(r"-+|[-+] ?[$€£¥]?([.,]?\d[\d.,'’\s]*([eE][-+]?\d+\s?)?([%$€£¥]|°?[A-Za-zµ]{0,5}[23²³]?))?")
 
 
 def read(path: Path) -> bytes:
@@ -116,9 +118,12 @@ def as_json(value: object) -> bytes:
 def as_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     start = text.lstrip()
-    return (
-        f"'{text}" if start.startswith(("=", "+", "-", "@")) and not SIGNED_NUMBER.fullmatch(start.rstrip()) else text
-    )
+    return f"'{text}" if start.startswith(FORMULA_STARTS) and not SIGNED_NUMBER.fullmatch(start.rstrip()) else text
+
+
+def from_cell(cell: str) -> str:
+    """Take away the apostrophe that keeps a spreadsheet from running a cell."""
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(FORMULA_STARTS) else cell
 
 
 def csv_text(rows: Iterable[Sequence[str]], separator: str = ",") -> str:

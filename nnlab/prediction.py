@@ -1,8 +1,9 @@
 """`nnlab predict`: the user's table, as it was, with the model's answers beside it."""
 
+import math
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -23,7 +24,16 @@ from nnlab.reading.frame import labels
 from nnlab.reading.grid import read_grid
 from nnlab.reading.layout import find_table
 
-OUR_HEADER = re.compile(rb"(.*[,;\t]prediction)(?:_\d+)?([,;\t](probability|low(_\d+)?[,;\t]high)(_\d+)?)?\r?\n")
+OUR_HEADER = re.compile(
+    rb"""(?P<start> .* (?P<sep>[,;\t]) prediction ) (_\d+)?
+    (?P<proof>
+        (?P=sep) low(_\d+)? (?P=sep) high(_\d+)?
+      | (?P=sep) probability(_\d+)?
+        (( (?P=sep) ( probability_((?!(?P=sep)).)* | "probability_([^"\n]|"")*" ) ){3,})?  # One for each class.
+    )? \r?\n""",
+    re.VERBOSE,
+)
+PERCENTAGE_DIGITS = 10  # Beyond these, multiplying by 100 would show its rounding.
 
 
 @dataclass(frozen=True)
@@ -41,9 +51,12 @@ class _Reading:
     unanswered: Array | bool = False
 
 
-def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> Prediction:
+def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False, cutoff: float | None = None) -> Prediction:
+    """With a `cutoff`, a model of two classes answers the positive one where its probability is at least that."""
     model = load_model(model_path)
     assert isinstance(model, Classifier | Regressor)
+    if cutoff is not None:
+        _check_cutoff(model, cutoff)
     columns, notes = find_table(read_grid(table_path))
     notes.insert(0, f"The predictions of {model.target_name_!r} come from {model.description}.")
     if model.is_constant:
@@ -59,8 +72,27 @@ def predict_file(model_path: Path, table_path: Path, *, tabs: bool = False) -> P
         features[feature.name] = reading.values
         unanswered |= reading.unanswered
         notes += _line_notes(reading.remarks, columns.body.lines)
-    answers = _answers(model, pd.DataFrame(features), notes)
-    return Prediction(_table_with(answers, unanswered, columns, tabs), notes)
+    frame = pd.DataFrame(features)
+    mark = _decimal_mark(columns)
+    if isinstance(model, Regressor):
+        answers = _amounts(model, frame, mark, notes)
+    else:
+        answers = _classes(model, frame, mark, notes, cutoff)
+    for row in np.flatnonzero(unanswered).tolist():
+        for cells in answers.values():
+            cells[row] = ""
+    return Prediction(_table_with(answers, columns, "\t" if tabs else _separator(columns)), notes)
+
+
+def _check_cutoff(model: Classifier | Regressor, cutoff: float) -> None:
+    if isinstance(model, Regressor):
+        raise InputError(f"A cutoff chooses between two classes, but {model.target_name_!r} is a number.")
+    if len(model.classes_) > 2:
+        raise InputError(f"A cutoff chooses between two classes, but {model.target_name_!r} has {len(model.classes_)}.")
+    if not isinstance(model, ProbabilityClassifier):
+        raise InputError(f"A cutoff needs probabilities, and {model.description} gives none.")
+    if not 0 <= cutoff <= 1:
+        raise InputError(f"The cutoff must be a probability from 0 to 1, such as 0.2 for 20%, not {cutoff:g}.")
 
 
 def _read_numbers(model: Classifier | Regressor, columns: Columns, position: int, feature: Feature) -> _Reading:
@@ -99,19 +131,31 @@ def _line_notes(remarks: dict[str, Any], lines: Sequence[int]) -> Iterator[str]:
             yield f"{'Lines' if len(own) > 1 else 'Line'} {listed(own, 10)}: {remark}."
 
 
-def _table_with(answers: dict[str, Array], unanswered: Array, columns: Columns, tabs: bool) -> str:
-    """The cells go out as they came in, so the new numbers follow the file's own conventions."""
-    body = columns.body
-    names = [columns.names[at] for at in columns.used]
-    mark = columns.mark if body.separator != "," else "."
-    semicolons = mark == "," or (body.separator == ";" and len(names) > 1)
-    added = (
-        [_written(value, mark) for value in np.where(unanswered, np.array(None), values)] for values in answers.values()
-    )
-    padded = (body.row(at) + [""] * len(columns.header) for at in range(len(body.lines)))
-    rows = ([*(row[at] for at in columns.used), *new] for row, *new in zip(padded, *added, strict=True))
-    header = [*(columns.header[at] for at in columns.used), *(_unused(heading, names) for heading in answers)]
-    return csv_text(chain([header], rows), "\t" if tabs else ";" if semicolons else ",")
+def _has_semicolons(columns: Columns) -> bool:
+    """A file of one column has no separator to go by."""
+    return columns.body.separator == ";" and len(columns.header) > 1
+
+
+def _decimal_mark(columns: Columns) -> str:
+    """The cells go out as they came in, so the new numbers follow the file. Semicolons go with decimal commas."""
+    if columns.body.separator == ",":
+        return "."
+    return "," if _has_semicolons(columns) and not columns.marks else columns.mark
+
+
+def _separator(columns: Columns) -> str:
+    return ";" if _has_semicolons(columns) or _decimal_mark(columns) == "," else ","
+
+
+def _table_with(answers: dict[str, list[str]], columns: Columns, separator: str) -> str:
+    header = [columns.header[at] for at in columns.used]
+    taken = {fold(columns.names[at]) for at in columns.used}
+    for heading in answers:
+        numbered = chain([heading], (f"{heading}_{n}" for n in count(2)))
+        header.append(next(text for text in numbered if fold(text) not in taken and text not in header))
+    padded = (columns.body.row(at) + [""] * len(columns.header) for at in range(len(columns.body.lines)))
+    rows = ([*(row[at] for at in columns.used), *new] for row, *new in zip(padded, *answers.values(), strict=True))
+    return csv_text(chain([header], rows), separator)
 
 
 def guard_output(path: Path, new: str) -> None:
@@ -122,7 +166,7 @@ def guard_output(path: Path, new: str) -> None:
         raise InputError(f"The predictions are CSV, so {path.name} needs another ending, such as .csv.")
     if path.is_file() and (content := path.read_bytes()):
         header = OUR_HEADER.match(content.removeprefix(BOM_UTF8))
-        if not header or not (header[2] or new.encode().startswith(header[1])):
+        if not header or not (header["proof"] or new.encode().startswith(header["start"])):
             raise InputError(f"{path} holds something other than these predictions, so it stays. Choose another --out.")
 
 
@@ -141,36 +185,56 @@ def _numbers(columns: Columns, position: int, feature: Feature) -> Any:
 
 
 def _labels(columns: Columns, position: int, feature: Feature) -> Any:
-    """Labels that training read as numbers may be typed as 01 or 1,5."""
-    values = labels(columns.text.get(position) or columns.parse([position])[position].tolist()).astype(object)
+    """A label that is a number may be typed as 01 or 1,5, and a spreadsheet turns the code 01002 into 1002."""
+    values = labels(columns.cells(position)).astype(object)
     if (unseen := feature.codes(values) == -2).any():
         numbers = pd.Series(columns.numbers(position, lenient=True)[0])
         values = values.mask(unseen & numbers.notna() & (feature.codes(numbers) >= 0), numbers)
+        codes = pd.Series([level for level in feature.levels or () if level.isdecimal()], dtype=object)
+        codes.index = codes.map(float)
+        padded = numbers.map(codes[~codes.index.duplicated(keep=False)])
+        values = values.mask(unseen & padded.notna() & (numbers < 2**53), padded)
     return values
 
 
-def _answers(model: Classifier | Regressor, frame: Any, notes: list[str]) -> dict[str, Array]:
-    if isinstance(model, Regressor):
-        if (ends := model.predict_interval(frame)) is None:
-            return {"prediction": model.predict(frame)}
+def _amounts(model: Regressor, frame: Any, mark: str, notes: list[str]) -> dict[str, list[str]]:
+    answers = {"prediction": model.predict(frame)}
+    if (ends := model.predict_interval(frame)) is not None:
+        answers |= {"low": ends[:, 0], "high": ends[:, 1]}
         notes.append("Low and high are the ends of a 90% prediction interval.")
-        return {"prediction": model.predict(frame), "low": ends[:, 0], "high": ends[:, 1]}
-    answers = {"prediction": np.array([None if x is None else as_text(x) for x in model.predict(frame).tolist()])}
+    spell = _percentage if getattr(model, "target_unit_", "") == "%" else repr
+    return {heading: _written(values, mark, spell) for heading, values in answers.items()}
+
+
+def _classes(model: Classifier, frame: Any, mark: str, notes: list[str], cutoff: float | None) -> dict[str, list[str]]:
+    chosen = model.predict(frame)
+    probabilities = {}
     if isinstance(model, ProbabilityClassifier):
-        chances = model.predict_proba(frame)
-        classes = model.classes_.tolist()
-        two = len(classes) == 2
-        answers["probability"] = chances[:, classes.index(model.positive_)] if two else chances.max(axis=1)
-        notes.append(f"The probability is that of {repr(as_text(model.positive_)) if two else 'the predicted class'}.")
-    return answers
+        by_class = dict(zip(model.classes_.tolist(), model.predict_proba(frame).T, strict=True))
+        if len(by_class) > 2:
+            probabilities["probability"] = np.max(list(by_class.values()), axis=0)
+            probabilities |= {f"probability_{as_text(label)}": values for label, values in by_class.items()}
+            notes.append("The probability is that of the predicted class. Each class's own follows it.")
+        else:
+            probabilities["probability"] = chances = by_class.pop(model.positive_)
+            notes.append(f"The probability is that of {as_text(model.positive_)!r}.")
+            if cutoff is not None:
+                choices = np.array([*by_class, model.positive_, None], object)
+                chosen = choices[np.where(np.isnan(chances), 2, chances >= cutoff)]
+                notes.append(f"That class is predicted where its probability is at least {cutoff:g}.")
+    answers = {"prediction": [_label(label, mark) for label in chosen.tolist()]}
+    return answers | {heading: _written(values, mark) for heading, values in probabilities.items()}
 
 
-def _written(value: str | float | None, mark: str) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None or value != value else repr(value).replace(".", mark)
+def _label(label: object, mark: str) -> str:
+    if isinstance(label, float):
+        return as_text(label).replace(".", mark)
+    return "" if label is None else as_text(label)
 
 
-def _unused(heading: str, taken: list[str]) -> str:
-    folded = set(map(fold, taken))
-    return next(text for n in count(1) if (text := heading if n == 1 else f"{heading}_{n}") not in folded)
+def _percentage(share: float) -> str:
+    return f"{100 * share:.{PERCENTAGE_DIGITS}g}%"
+
+
+def _written(values: Array, mark: str, spell: Callable[[float], str] = repr) -> list[str]:
+    return ["" if math.isnan(value) else spell(value).replace(".", mark) for value in values.tolist()]

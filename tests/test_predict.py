@@ -1,11 +1,12 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT, nnlab_command
 
-from nnlab import InputError
+from nnlab import InputError, Perceptron, read_table
 from nnlab.estimators.linear import LogisticRegression, Mean, Ridge
 from nnlab.prediction import guard_output, predict_file
 from nnlab.preparing.problem import prepare
@@ -133,6 +134,9 @@ def test_rows_whose_region_is_na_all_train_and_are_all_answered(trained):
         ("x\tlow\tprediction\tlow_2\thigh", True),
         ("x,prediction,low,high,checked", False),
         ("day,low,high", False),
+        ("x;prediction;probability;probability_a;probability_b,c;probability_d", True),
+        ("day,prediction,probability,probability_of_rain", False),
+        ("x,prediction,probability,probability_a,probability_b,probability_c,checked", False),
     ],
 )
 def test_only_earlier_predictions_are_replaced(tmp_path, header, is_ours):
@@ -158,3 +162,89 @@ def test_a_bundled_table_is_predicted_by_its_name(trained, tmp_path):
         nnlab_command("predict", "m.json", table, cwd=tmp_path).stdout for table in ("body", ROOT / "data/body.csv")
     )
     assert by_name == by_path and "prediction" in by_name
+
+
+def output_for(tmp_path, text, **options):
+    """Predict with the model that `trained` saved, and return the file as it is written."""
+    (tmp_path / "new.csv").write_text(text, "utf-8")
+    return predict_file(tmp_path / "m.json", tmp_path / "new.csv", **options).csv
+
+
+def read_back(tmp_path, text):
+    (tmp_path / "back.csv").write_text(text, "utf-8", newline="")
+    return read_table(tmp_path / "back.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("x;z;site\n50;50;north\n", r"50;50;north;\d+,\d+"),
+        ("x;z;site\n50.5;50;north\n", r"50\.5;50;north;\d+\.\d+"),
+        ("x\tz\tsite\n50\t50\tnorth\n", r"50,50,north,\d+\.\d+"),
+        ("x\tz\tsite\n50,5\t50\tnorth\n", r"50,5;50;north;\d+,\d+"),
+    ],
+)
+def test_new_numbers_take_the_decimal_mark_of_the_file(trained, tmp_path, text, row):
+    trained(Ridge(), LINE)
+    output = output_for(tmp_path, text)
+    assert re.fullmatch(row, output.splitlines()[1])
+    assert read_back(tmp_path, output).prediction[0] == pytest.approx(100.5, abs=1.5)
+
+
+@pytest.mark.parametrize("cell", ["-1,50 €", "-€1,50", "-1,5 kg", "-1,5 °C", "-1,5e0"])
+def test_negative_amounts_go_out_as_they_came_and_signed_labels_read_back(trained, tmp_path, cell):
+    trained(Ridge(), pd.DataFrame({"x": X - 50, "+test": LINE.site.map({"north": "-ve", "south": "+ve"}), "y": LINE.y}))
+    output = output_for(tmp_path, f"x;+test\n{cell};+ve\n")
+    assert output.splitlines()[1].startswith(f"{cell};'+ve;")
+    assert read_back(tmp_path, output).loc[0].tolist() == [-1.5, "+ve", pytest.approx(147, abs=1)]
+    again = read_back(tmp_path, output_for(tmp_path, output))
+    assert again.prediction_2[0] == again.prediction[0]
+
+
+def test_postcodes_are_labels_even_once_a_spreadsheet_has_taken_their_zeros(trained):
+    table = pd.read_csv(ROOT / "tests/cases/zip_codes.csv", dtype={"zip_code": str})
+    predict = trained(Ridge(), table)
+    rows, _ = predict(table.to_csv(index=False), dtype={"zip_code": str})
+    assert rows.zip_code.equals(table.zip_code) and (rows.prediction - rows.rent).std() < 45
+    rows, notes = predict("zip_code,area\n01002,100\n1002,100\n01003,100\n")
+    assert rows.prediction[0] == rows.prediction[1] and "Line 4: no prediction, as training never saw '01003'" in notes
+
+
+def test_each_of_several_classes_gets_its_probability_and_the_file_is_known_as_ours(trained, tmp_path):
+    model = LogisticRegression()
+    sizes = pd.cut(LINE.z, 3, labels=["2", 'big, "XL"', "mid; so"])
+    trained(model, pd.DataFrame({"x": X, "size": sizes.astype(str)}))
+    output = output_for(tmp_path, "x,probability\n25,1\n50,1\n75,1\n")
+    rows = pd.read_csv(io.StringIO(output))
+    assert list(rows)[3:] == ["probability_2", "probability_2_2", 'probability_big, "XL"', "probability_mid; so"]
+    assert rows.iloc[:, 4:].to_numpy() == pytest.approx(model.predict_proba(rows[["x"]]))
+    (tmp_path / "out.csv").write_text(output, newline="")
+    guard_output(tmp_path / "out.csv", "other,prediction\r\n")
+
+
+@pytest.mark.parametrize("positive", ["high", "low"])
+def test_a_cutoff_answers_the_positive_class_from_that_probability_on(trained, tmp_path, positive):
+    table = pd.DataFrame({"x": X, "level": np.where(X + 10 * (LINE.z - X) > 50, "high", "low")})
+    trained(LogisticRegression(), table, positive=positive, missing="drop")
+    text = "x,id\n" + "".join(f"{x},a\n" for x in [*range(25, 80, 5), ""])
+    usual = read_back(tmp_path, output_for(tmp_path, text))
+    cutoff = usual.probability.dropna().sort_values().iloc[2]
+    rows = read_back(tmp_path, output_for(tmp_path, text, cutoff=cutoff))
+    assert rows.probability.equals(usual.probability) and pd.isna(rows.prediction.iloc[-1])
+    assert (rows.prediction == positive).tolist() == (usual.probability >= cutoff).tolist()
+    assert (rows.prediction == positive).sum() == 9 > (usual.prediction == positive).sum()
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "cutoff", "message"),
+    [
+        (Ridge(), LINE.z, 0.2, "but 'y' is a number"),
+        (LogisticRegression(), pd.cut(LINE.z, 3, labels=list("SML")), 0.2, "but 'y' has 3"),
+        (Perceptron(), LINE.z > 50, 0.2, "needs probabilities"),
+        *((LogisticRegression(), LINE.z > 50, value, "from 0 to 1") for value in (20, -0.1, np.nan)),
+    ],
+)
+def test_a_cutoff_that_cannot_apply_is_refused(trained, tmp_path, model, target, cutoff, message):
+    trained(model, pd.DataFrame({"x": X, "y": target}))
+    with pytest.raises(InputError, match=message):
+        output_for(tmp_path, "x\n50\n", cutoff=cutoff)

@@ -22,6 +22,8 @@ from hypothesis import strategies as st
 from support import ROOT, bundled
 
 from nnlab import InputError, catalogue, limits, read_table
+from nnlab.reading import parsing
+from nnlab.reading.cells import DATE
 from nnlab.reading.frame import load_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:table")
@@ -70,6 +72,8 @@ SAME = {
     "thousands": CLEAN.replace("2000", '"2,000"'),
     "German thousands": GERMAN.replace("2000", "2.000"),
     "spaced thousands and a true minus": GERMAN.replace("2000", "2\u202f000").replace("-", "−"),
+    "a currency in the row of units": CLEAN.replace("kind\n", "kind\n$,kg,\n"),
+    "Excel's accounting": CLEAN.replace("-2.25", " $(2.25)").replace("1.5", " $  1.50 "),
     "accounting": CLEAN.replace("-2.25", "($2.25)"),
 }
 
@@ -163,6 +167,17 @@ def test_three_decimals_in_a_workbook_are_decimals(tmp_path):
             {"id": ["a", "b"], "400": [0.1, 0.4], "450": [0.2, 0.5], "500": [0.3, 0.6]},
         ),
         ("0,1,2\n.1,.2,.3\n.4,.5,.6\n", {"0": [0.1, 0.4], "1": [0.2, 0.5], "2": [0.3, 0.6]}),
+        ("x\ty\n101.500 €\t0,5\n202.750 €\t2\n", {"x": [101500, 202750], "y": [0.5, 2]}),
+        ("x\ty\n$3.459\t1\n$3.519\t2\n", {"x": [3.459, 3.519], "y": [1, 2]}),
+        ("x,y\n€1.459,1\n€1.519,2\n", {"x": [1.459, 1.519], "y": [1, 2]}),
+        ("x,fee\n1, $12.50 \n2, $-   \n", {"x": [1, 2], "fee": [12.5, 0]}),
+        ("x;fee\n1; 12,50 € \n2; -   € \n", {"x": [1, 2], "fee": [12.5, 0]}),
+        ("x,fee\n1, 12.50 \n2, -   \n3, (4.00)\n", {"x": [1, 2, 3], "fee": [12.5, 0, -4]}),
+        ("x,ion\n1,Na\n2,K\n3,Ca\n", {"x": [1, 2, 3], "ion": ["Na", "K", "Ca"]}),
+        ("x,ion\n1,Na\n2,Na\n", {"x": [1, 2], "ion": ["Na", "Na"]}),
+        ("x,party\n1,Lab\n2,Con\n3,Nat\n", {"x": [1, 2, 3], "party": ["Lab", "Con", "Nat"]}),
+        ("Na,K\n140,4\n138,5\n", {"Na": [140, 138], "K": [4, 5]}),
+        ("x,<b>\n1,<td>\n2,a\n", {"x": [1, 2], "<b>": ["<td>", "a"]}),
         ("x,age\n1,1 year\n2,2 years\n", {"x": [1, 2], "age": [1, 2]}),
         ("x,tags\n1,a;b\n2,c;d\n3,e;f\n4,g;h\n", {"x": [1, 2, 3, 4], "tags": ["a;b", "c;d", "e;f", "g;h"]}),
     ],
@@ -213,6 +228,12 @@ def test_spellings_of_a_missing_value(tmp_path, spelling, line):
         ("x,y\n1,2,,5\n3,4\n", "line 2: 4 cells under a header of 2"),
         ("text,cm,kg\nname,height,weight\nAnn,1,2\nBob,3,4\nCy,5,6\n", "lines 1 and 2 both look like a header"),
         (b"\xef\xbb\xbfx,y\r\n1,a\r\n2,b\r\n\xe9,c\r\n", "line 4: a character is not UTF-8"),
+        ("x\ty\n101.500 €\t1\n202.750 €\t2\n", "'101.500 €' could have a decimal mark"),
+        ("x|y\n€ 101.500|1\n€ 202.750|2\n", "could have a decimal mark"),
+        ("x,y\n101.500 €,1\n202.750 €,2\n", "could have a decimal mark"),
+        ("x,fee,y\n1, 120 ,2\n2, - ,3\n3, 95 ,1\n", "line 3, column 'fee': '-' could be an accountant's zero"),
+        ('<?xml version="1.0"?>\n<Workbook></Workbook>', "is a web page or XML"),
+        ("MIME-Version: 1.0\nX-Document-Type: Workbook\n", "is a web page or XML"),
         ("", "is empty"),
         ("x,y\n", "header but no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "not a text table"),
@@ -310,6 +331,104 @@ def test_a_workbooks_durations_are_seconds_and_its_booleans_booleans(tmp_path):
 def test_a_formula_without_a_stored_value_is_named(tmp_path):
     with pytest.raises(InputError, match="cell B3: a formula has no stored value"):
         read_table(workbook(tmp_path, [["x", "y"], [1, 2], [2, "=A3*2"], [3, 6]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("chart_sheet_first.xlsx", "cell B4: a formula has no stored value"),
+        ("formulas_stored_as_zero.xlsx", "cell C2: a formula has no stored value"),
+        ("web_export.xls", "is a web page"),
+    ],
+)
+def test_a_workbook_that_would_be_misread_gets_its_cause_named(name, message):
+    with pytest.raises(InputError, match=message):
+        read_table(CASES / name)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b' fullCalcOnLoad="1"', b""), (b"A2*2</f><v>0", b"A2*2</f><v>2")])
+def test_formulas_that_were_calculated_may_give_zero(tmp_path, old, new):
+    source = zipfile.ZipFile(io.BytesIO((CASES / "formulas_stored_as_zero.xlsx").read_bytes()))
+    with zipfile.ZipFile(tmp_path / "table.xlsx", "w") as copy:
+        for member in source.namelist():
+            copy.writestr(member, source.read(member).replace(old, new))
+    assert read_table(tmp_path / "table.xlsx").iloc[1:, 2].tolist() == [0] * 11
+
+
+def test_a_workbook_damaged_anywhere_is_read_whole_or_refused(tmp_path):
+    raw = workbook(tmp_path, ROWS).read_bytes()
+    refusals = []
+    for at in range(4, len(raw), 23):
+        try:
+            assert read(tmp_path, raw[:at] + b"\xff\xff" + raw[at + 2 :]).to_dict("list") == EXPECTED
+        except InputError as error:
+            refusals.append(str(error))
+    assert all("table.csv" in refusal for refusal in refusals) and any("is damaged" in each for each in refusals)
+
+
+@pytest.mark.parametrize(("first", "other"), [("1.500", "0,472"), ("950", 1), ("1.500 €", 1)])
+def test_a_workbooks_text_with_a_point_may_be_thousands(tmp_path, first, other):
+    with pytest.raises(InputError, match=r"column 'a'.*could have a decimal mark or a thousands"):
+        read_table(workbook(tmp_path, [["a", "b"], [first, other], ["2.750", other]]))
+
+
+def test_an_accountants_dash_is_zero():
+    expected = pd.read_csv(CASES / "accounting_zeros.csv", na_values=" -   ").fillna(0)
+    pd.testing.assert_frame_equal(read_table(CASES / "accounting_zeros.csv"), expected)
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,1.5,2 b,-,3 c,2.5,4", "a_,_1.5_,_2 b_,_-_,_3 c_,_2.5_,_4", "a,1.5_,2 b,-___,3 c,2.5_,4"]
+)
+def test_a_dash_that_is_only_spaced_or_aligned_is_a_gap(tmp_path, rows):
+    table = read(tmp_path, "\n".join(["who,x,y", *rows.split()]).replace("_", " "))
+    np.testing.assert_array_equal(table.x, [1.5, np.nan, 2.5])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01002", "90210", "10001"],
+        ["030", "0221", "089"],
+        ["01", "02", "03"] * 2,
+        ["01002", "90210-1234", "10001"],
+        [*map(str, range(10_000, 11_001)), "01002", *map(str, range(20_000, 22_000))],
+    ],
+    ids=lambda cells: cells[1],
+)
+def test_codes_with_leading_zeros_stay_as_typed(tmp_path, cells):
+    assert read(tmp_path, "code,y\n" + "".join(f"{cell},1\n" for cell in cells)).code.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{day:02}" for day in range(1, 32)] * 2,
+        [f"{minutes:02}" for minutes in range(5, 60, 5)],
+        [f"{row:03}" for row in range(1, 200)],
+        ["012.5", "003.0", "110"],
+        ["5", "07", "130", "12"],
+        ["0", "1", "0", "1"],
+    ],
+    ids=lambda cells: cells[1],
+)
+def test_padded_counts_and_measurements_are_numbers(tmp_path, cells):
+    assert read(tmp_path, "x,y\n" + "".join(f"{cell},1\n" for cell in cells)).x.tolist() == list(map(float, cells))
+
+
+def test_only_a_months_own_name_makes_a_date():
+    labels = ["Market 1", "Decile 3", "Junior 2", "Mayor 4", "Novice 1", "Separator 12", "Octane 95"]
+    dates = ["Mar 1", "March 2020", "Dec. 3, 2021", "Sept 2020", "31-Jan-24", "3 marzo 2020"]
+    assert list(filter(DATE.fullmatch, labels + dates)) == dates
+
+
+def test_a_long_table_reads_the_same_in_any_number_of_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(parsing, "FEWEST_ROWS_IN_A_PART", 1)
+    monkeypatch.setattr(limits, "cores", lambda: 4)
+    assert read(tmp_path, CLEAN + "4,40,b\n5,50,a\n").iloc[:3].to_dict("list") == EXPECTED
+    np.testing.assert_array_equal(read(tmp_path, long_table("")).y[2342:2345], [4, np.nan, 6])
+    with pytest.raises(InputError, match="line 2345, column 'y': 'True'"):
+        read(tmp_path, long_table("True"))
 
 
 def test_true_and_false_are_booleans(tmp_path):

@@ -15,7 +15,8 @@ import pandas as pd
 
 from nnlab import rules
 from nnlab.errors import InputError
-from nnlab.reading.cells import MISSING, is_blank, is_number
+from nnlab.files import from_cell
+from nnlab.reading.cells import are_codes, is_blank, is_missing_label, is_number
 from nnlab.reading.grid import read_grid
 from nnlab.reading.layout import find_table
 
@@ -49,7 +50,7 @@ def load_table(path: Path, decimal: str | None = None, sheet: str | None = None)
     units = {}
     for at in columns.used:
         name = columns.names[at]
-        if at in columns.text and not _holds_numbers(columns.text[at]):
+        if at in columns.text and (not _holds_numbers(columns.text[at]) or are_codes(columns.text[at])):
             typed[name] = labels(columns.text[at])
             continue
         try:
@@ -74,7 +75,7 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     blanks = set(filter(is_blank, set(cells)))
     present = [cell for cell in cells if cell not in blanks]
     if not present:
-        return len(blanks - {""}) < 2 or all(cell.strip().lower() in MISSING for cell in blanks)
+        return bool(labels(list(blanks)).isna().all())
     counts = Counter(cell.strip() for cell in present[:: 1 + len(present) // 200])
     numbers = [count for cell, count in counts.items() if is_number(cell)]
     if len(counts) == 2 and len(numbers) == 1 and min(counts.values()) > 1:
@@ -86,9 +87,11 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
 
 def labels(cells: Sequence[str]) -> Any:
     """Tidy a column of text. A dash means "missing", unless it is the opposite of a plus."""
-    tidy = {cell: " ".join(unicodedata.normalize("NFC", cell).split()) for cell in set(cells)}
-    missing = MISSING if "+" in tidy.values() else MISSING | {"-", "--", "–", "—", "."}
-    values: dict[str, Any] = {cell: text for cell, text in tidy.items() if text.lower() not in missing}
+    tidy = {cell: " ".join(unicodedata.normalize("NFC", from_cell(cell)).split()) for cell in set(cells)}
+    dashes = set() if "+" in tidy.values() else {"-", "--", "–", "—", "."}
+    values: dict[str, Any] = {
+        cell: text for cell, text in tidy.items() if text not in dashes and not is_missing_label(text)
+    }
     if values and all(text.lower() in ("true", "false") for text in values.values()):
         values = {cell: text.lower() == "true" for cell, text in values.items()}
         return pd.Series(list(map(values.get, cells)), dtype=bool if len(values) == len(tidy) else "boolean")

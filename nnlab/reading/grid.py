@@ -4,11 +4,11 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from pathlib import Path
 
 lazy from bs4.dammit import UnicodeDammit
@@ -20,6 +20,8 @@ from nnlab.reading import workbook
 # In order of preference: a comma may also be a decimal mark, and a space part of a name.
 SEPARATORS = "\t;|, "
 HEAD_ROWS = 200
+# What many sites export under the name .xls.
+MARKUP = re.compile(r"\s*(<(!doctype|\?xml|html)\b|mime-version:|<.{0,20000}?<(tr|td)\b)", re.IGNORECASE | re.DOTALL)
 Row = list[str]
 
 
@@ -31,6 +33,7 @@ class Grid:
     separator: str = ","
     is_workbook: bool = False
     notes: Sequence[str] = ()
+    typed: Collection[int] = ()  # A workbook's columns in which a number such as 2.750 is stored as text.
 
     def row(self, at: int) -> Row:
         try:
@@ -49,17 +52,16 @@ class Grid:
         return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
 
 
-def read_grid(path: Path, sheet: str | None = None) -> Grid:
+def read_grid(path: Path, sheet_name: str | None = None) -> Grid:
     raw = files.read(path)
-    if is_workbook := raw.startswith((workbook.ZIP, workbook.OLE)):
-        records, notes = workbook.read_records(raw, path.name, sheet)
-        separator = ","
+    if raw.startswith((workbook.ZIP, workbook.OLE)):
+        sheet = workbook.read_sheet(raw, path.name, sheet_name)
+        grid = Grid(path.name, sheet.records, range(1, len(sheet.records) + 1), ",", True, sheet.notes, sheet.typed)
     else:
         records, separator = _read_records(_decode(raw, path.name), path.name)
-        notes = []
-    padding = f'{separator} \t\xa0"'
-    grid = Grid(path.name, records, range(1, len(records) + 1), separator, is_workbook, notes)
-    return grid.only([record.lstrip(padding) for record in records])
+        grid = Grid(path.name, records, range(1, len(records) + 1), separator)
+    padding = f'{grid.separator} \t\xa0"'
+    return grid.only(list(map(str.lstrip, grid.records, repeat(padding))))
 
 
 def _decode(raw: bytes, name: str) -> str:
@@ -76,6 +78,8 @@ def _read_records(text: str, name: str) -> tuple[list[str], str]:
     """Return a record for each line, and the separator."""
     if "\0" in text:
         raise InputError(f"{name} is not a text table or a workbook. Save it as CSV UTF-8 or as .xlsx.")
+    if MARKUP.match(text):
+        raise InputError(f"{name} is a web page or XML, not a table. Open it in a spreadsheet and save it as .xlsx.")
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     # Titles and empty lines do not count, so only a file far past the limit is refused this early.
     lines = text.rstrip("\x1a").split("\n", 3 * limits.ROWS)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from nnlab.reading.grid import HEAD_ROWS, Grid, Row
 from nnlab.reading.summaries import TOTAL, summary_rows
 
 UNIT = re.compile(
-    rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|ppm|\w+/\w+)", re.IGNORECASE
+    rf"-+|[(\[].*[)\]]|units?|(in )?({UNITS}|(?-i:[kMmµ]?(V|A|W|J|N|K|Hz|Pa|mol|Ω))|[$€£¥]|ppm|\w+/\w+)", re.IGNORECASE
 )
 YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 WHOLE = re.compile(r"\s*\d*\s*")
@@ -61,12 +62,10 @@ def _numeric_positions(head: list[Row]) -> list[int]:
 def _interruptions(grid: Grid, top: int) -> list[int]:
     """Find the comments, and the header where it comes again in files that were joined."""
     header = grid.row(top)
-    suspects = {at: grid.row(at) for at, text in enumerate(grid.records) if text[0] == "#" or text == grid.records[top]}
-    return [
-        at
-        for at, row in suspects.items()
-        if row == header or (row[0].startswith("# ") and filled(row) < filled(header))
-    ]
+    again = grid.records[top]
+    suspects = {at: grid.row(at) for at, text in enumerate(grid.records) if text[0] == "#" or text == again}
+    comments = [at for at, row in suspects.items() if row[0].startswith("# ") and filled(row) < filled(header)]
+    return comments + [at for at, row in suspects.items() if row == header]
 
 
 def _columns(body: Grid, header: Row, decimal: str | None) -> Columns:
@@ -183,8 +182,8 @@ def _fit_header(header: Row, body: Grid) -> Row:
     if body.separator == " " and header[0] == "#" and filled(header) > filled(body.row(0)):
         header = header[1:]  # NumPy writes its header as a comment.
     width = len(header)
-    separator = body.separator
-    suspects = (at for at, record in enumerate(body.records) if record.count(separator) >= width)
+    separators = np.fromiter(map(str.count, body.records, repeat(body.separator)), int)
+    suspects = np.flatnonzero(separators >= width).tolist()
     too_long = next((at for at in suspects if filled(body.row(at)[width:])), None)
     if too_long is None:
         return header

@@ -9,12 +9,14 @@ from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
 MOST_TERMS = 7
-FUNCTIONS = {"tanh": r"\tanh", "logistic": r"\sigma", "relu": r"\operatorname{relu}"}
+FUNCTIONS = {"tanh": r"\tanh", "logistic": r"\sigma", "relu": r"\operatorname{relu}", "f": "f"}
 
 
 def tex(value: float, digits: int = 4) -> str:
-    mantissa, _, exponent = number(value, digits).replace(MINUS, "-").replace(",", "").partition("e")
-    return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else mantissa
+    if np.isfinite(value) and value and not 1e-4 <= abs(value) < 1e13:
+        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+        return rf"{mantissa} \cdot 10^{{{int(exponent)}}}"
+    return number(value, digits).replace(MINUS, "-").replace(",", "")
 
 
 def weighted_sum(weights: Array, symbols: Sequence[str], per_line: int = 3) -> str:

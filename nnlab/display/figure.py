@@ -23,7 +23,7 @@ from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
 lazy from IPython.display import display
 
-from nnlab.display.text import numbers, plain_text
+from nnlab.display.text import MINUS, numbers, plain_text
 from nnlab.models.examples import Array
 
 BLUE = "#0072B2"
@@ -72,7 +72,11 @@ class PlainTicks(Formatter):
             thousands = int(np.log10(largest) // 3)
             texts = numbers([value / 1000**thousands for value in values], 8)
             return [text + " kMBT"[thousands] if value else "0" for text, value in zip(texts, values, strict=True)]
-        return [re.sub(r"\.?0+e", "e", text) for text in numbers(values, 8)]
+        if largest == 0 or 1e-5 <= largest < 1e15:
+            return numbers(values, 8)
+        # Written out, these would be longer than the space between two ticks.
+        texts = [f"{value:.7e}" if abs(value) > 1e-12 * largest else "0" for value in values]
+        return [re.sub(r"\.?0*e\+?(-?)0?", r"e\1", text).replace("-", MINUS) for text in texts]
 
 
 def panel(width: float = HALF, height: float = 2.0, *, ax: Axes | None = None) -> Axes:

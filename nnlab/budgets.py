@@ -33,3 +33,9 @@ EXPLORER_STEPS = 300
 def own_rows(inputs: int, cells: int) -> int:
     """Return how many rows a notebook's own maths may train on. A row costs about as much as 20 further inputs."""
     return max(cells // (inputs + 20), 200)
+
+
+def own_steps(rows: int, inputs: int, wanted: int) -> int:
+    """Return how many steps a notebook's own training may take."""
+    cost = max(rows * (inputs + 20) / 25_000, 1)
+    return min(wanted, max(1000, round(wanted / cost**2)))

@@ -13,6 +13,7 @@ COURSE_URL = "https://raw.githubusercontent.com/thozh912/ML-lab-1/914f1773189e56
 LABS = {"sex": "sex_classification", "spam": "spam_classification", "mortality": "mortality_regression"}
 # How results and the model leave a notebook.
 RESULTS_MIME = "application/vnd.nnlab.results+json"
+SHEET_MIME = "application/vnd.nnlab.sheet+json"
 CHECK_MIME = "application/vnd.nnlab.check+json"
 
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Number
+from os import PathLike
 from typing import Any
 
 from nnlab.errors import InputError
@@ -90,6 +92,15 @@ def optional(rule: Rule) -> Rule:
     return Rule(rule.meaning, read)
 
 
+def either(first: Rule, second: Rule) -> Rule:
+    def read(value: Any) -> Any:
+        with suppress(ValueError, TypeError, KeyError):
+            return first.read(value)
+        return second.read(value)
+
+    return Rule(f"{first.meaning}, or {second.meaning}", read)
+
+
 def _items(value: Any) -> list[Any]:
     if not isinstance(value, str):
         return list(value) if isinstance(value, Iterable) else [value]
@@ -116,7 +127,7 @@ def several(rule: Rule, most: int, *, distinct: bool = True) -> Rule:
 
 
 def _text(value: Any) -> str:
-    _require(value is not None and not isinstance(value, list | tuple | dict) and str(value).strip() != "")
+    _require(isinstance(value, str | Number | PathLike) and str(value).strip() != "")
     return str(value).strip()
 
 

@@ -32,17 +32,10 @@ def unchanged(kernel):
 
 def test_a_changed_parameter_trains_and_is_never_paired_with_old_results(sex, unchanged):
     assert sex.run_from() == unchanged
-    finding = sex.cells[sex.at("report.conclude")]
     sex.set(epochs=100)
-    sex.run(sex.cells[0], finding)
-    assert sex.results["parameters"]["epochs"] == 300 and "before the change to epochs" in sex.results["finding"]
-    sex.run(sex.cells[0], sex.cells[sex.at("weights, losses = train")], sex.cells[sex.at("tested = ")])
-    assert "in 100 epochs" in sex.text
-    sex.run(finding, fails=True)
-    assert sex.errors == [
-        "InputError: Some results are from before epochs was changed. Change it in one place only, and run all cells."
-    ]
-    sex.run(sex.cells[sex.at("report.compare")], finding)
+    sex.run(sex.cells[0], sex.cells[sex.at("report.conclude")])
+    assert sex.results["parameters"]["epochs"] == 300 and "since the change to epochs" in sex.results["finding"]
+    sex.run_from()
     assert sex.results["parameters"]["epochs"] == 100 and list(sex.results["loss"]) == ["100"]
     assert "Caution" not in sex.results["finding"]
 

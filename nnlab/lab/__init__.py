@@ -9,10 +9,12 @@ from nnlab.display.text import name, names, number, prose, table
 from nnlab.errors import count
 from nnlab.lab.explorer import explore
 from nnlab.lab.learners import stacked
+from nnlab.lab.original import carrying
 from nnlab.lab.own_rows import split, standardised
 from nnlab.lab.report import Report
 from nnlab.lab.session import is_live
 from nnlab.models.sizes import search_sizes
+from nnlab.parameters import option
 from nnlab.rules import above_zero, between, choice, optional, several, whole, yes_or_no
 from nnlab.sections.fitted import about_fit, equations, plot_fit
 
@@ -22,6 +24,7 @@ __all__ = [
     "above_zero",
     "aligned",
     "between",
+    "carrying",
     "choice",
     "count",
     "equations",
@@ -31,6 +34,7 @@ __all__ = [
     "name",
     "names",
     "number",
+    "option",
     "optional",
     "plot_bars",
     "plot_curves",

@@ -16,7 +16,8 @@ TOLERANCE = 1e-4
 class Check:
     """`cases` pairs arguments with what they must give. In both, a list is an array.
 
-    An answer of several parts is a tuple, or a dictionary that names them.
+    An answer of several parts is a tuple, or a dictionary that names them. Where the answer is written as a NumPy
+    array, the function must return one, and not a list.
     """
 
     name: str
@@ -31,7 +32,7 @@ class Check:
             with np.errstate(all="ignore"):
                 for arguments, expected in self.cases:
                     given = _arrays(arguments)
-                    if fault := _fault(namespace[self.name](*given), _arrays(expected), "its result"):
+                    if fault := _fault(namespace[self.name](*given), expected, "its result"):
                         return "wrong", f"for {arguments}, {fault}" if isinstance(expected, bool) else fault
                     if _fault(given, _arrays(arguments), ""):
                         return "wrong", "it changes its arguments, where it should return new arrays"
@@ -49,6 +50,8 @@ def _arrays(value: Any) -> Any:
         return tuple(map(_arrays, value))
     if isinstance(value, dict):
         return {name: _arrays(part) for name, part in value.items()}
+    if isinstance(value, np.ndarray):
+        return value.copy()
     return np.array(value, float) if isinstance(value, list) else value
 
 
@@ -63,6 +66,8 @@ def _fault(found: Any, expected: Any, what: str) -> str | None:
         return None if found == expected else f"it returns {found}, not {expected}"
     if callable(expected):  # An argument that is a function.
         return None
+    if isinstance(expected, np.ndarray) and isinstance(found, list | tuple):
+        return f"{what} is a {type(found).__name__}, not a NumPy array"
     return _fault_in_numbers(np.asarray(found, float), np.asarray(expected, float), what)
 
 
@@ -74,8 +79,10 @@ def _fault_in_parts(found: Any, expected: dict[str, Any], what: str) -> str | No
 
 
 def _fault_in_numbers(found: Array, expected: Array, what: str) -> str | None:
-    if found.shape != expected.shape and not (found.size == 1 and expected.ndim == 0):
+    if found.shape != expected.shape:
         hint = ": is a sum or a mean missing?" if found.size > expected.size else ""
+        if expected.ndim == 0:
+            return f"{what} should be one number, not an array of shape {found.shape}{hint}"
         return f"{what} has the shape {found.shape}, not {expected.shape}{hint}"
     return None if _close(found, expected) else f"{what} {_difference(found.ravel(), expected.ravel())}"
 

@@ -1,5 +1,6 @@
 """Letting a scikit-learn estimator, or a notebook's own function, compete beside nnlab's estimators."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -10,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from nnlab import budgets
+from nnlab.display.text import escape
 from nnlab.errors import InputError
 from nnlab.estimators.base import Estimator
+from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array, Examples, Scaler
 
 Predict = Callable[[Array], Any]
@@ -19,19 +22,23 @@ Predict = Callable[[Array], Any]
 BLOCK_ROWS = 8000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class OwnFit:
     predict: Predict
     scaler: Scaler  # Fills gaps as the training rows suggest.
-    probabilistic: bool = False
-    cutoff: float = 0.0
+    probabilistic: bool
+    cutoff: float
+    guess: float  # Stands in for an answer that is not a number.
+    warning: str | None  # What its training warned of.
+    unanswered: int = 0  # How many rows have needed the guess so far.
     converged: bool = True
 
     def scores(self, X: Array) -> Array:
         with np.errstate(all="ignore"):
             outputs = np.asarray(self.predict(self.scaler.filled(X)), float).reshape(len(X), -1)
-        # A training that blew up has no opinion.
-        outputs = np.where(np.isfinite(outputs), outputs, self.cutoff)
+        is_number = np.isfinite(outputs)
+        self.unanswered += int(np.sum(~is_number.all(axis=1)))
+        outputs = np.where(is_number, outputs, self.guess)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
@@ -56,17 +63,31 @@ class Own:
             return scalers[at].filled(examples.X[trainings[at]]), examples.y[trainings[at]]
 
         with np.errstate(all="ignore"):
-            first = self.train(*rows_of(0))
+            first, warning = self._listen(*rows_of(0))
             X, _ = rows_of(0)  # Taken afresh: training may change its own copy.
             answers = np.asarray(first(X), float)
             if answers.size != len(X) * examples.Y.shape[1]:
                 raise InputError(f"A model gave predictions of shape {answers.shape} for {len(X)} rows.")
             together = self._together(rows_of, trainings, answers) if self.stacked else None
-            predicts = together or [first, *(self.train(*rows_of(at)) for at in range(1, len(trainings)))]
+            if together:
+                trained = [(predict, warning) for predict in together]
+            else:
+                trained = [(first, warning), *(self._listen(*rows_of(at)) for at in range(1, len(trainings)))]
         answers = answers[np.isfinite(answers)]
         is_share = examples.is_classification and bool(np.all((answers >= 0) & (answers <= 1)))
         is_chance = is_share and not np.isin(answers, (0, 1)).all()
-        return [OwnFit(*pair, is_chance, 0.5 * is_share) for pair in zip(predicts, scalers, strict=True)]
+        cutoff = 0.5 * is_share
+        fits = []
+        for (predict, warning), scaler, rows in zip(trained, scalers, trainings, strict=True):
+            guess = cutoff if examples.is_classification else float(examples.y[rows].mean())
+            fits.append(OwnFit(predict, scaler, is_chance, cutoff, guess, warning))
+        return fits
+
+    def _listen(self, X: Array, y: Array) -> tuple[Predict, str | None]:
+        """Train, and catch the first warning, which is how a model says that it did not converge."""
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            predict = self.train(X, y)
+        return predict, str(caught[0].message).partition("\n")[0] if caught else None
 
     def _together(
         self, rows_of: Callable[[int], tuple[Array, Array]], trainings: Sequence[Array], alone: Array
@@ -113,6 +134,23 @@ def learner(name: str, model: Any, examples: Examples) -> Any:
     if isinstance(model, type) or not (hasattr(model, "fit") or callable(model)):
         raise InputError(f"The model {name!r} must be an estimator, such as MLPClassifier(), or a training function.")
     return Own(partial(_fit_foreign, model, examples) if hasattr(model, "fit") else model)
+
+
+def mishaps(study: Study) -> list[str]:
+    """Say which of the user's own models warned while they trained, or left held-out rows without an answer."""
+    sentences = []
+    for key, fits in study.held_out.fits.items():
+        own = [fit for fit in list[Any](fits) if isinstance(fit, OwnFit)]
+        title = f"“{escape(study.names[key])}”"
+        rows = len(study.held_out.pooled(key)[0])  # Scores them, if that is still to do.
+        if unanswered := sum(fit.unanswered for fit in own):
+            sentences.append(
+                f"The model {title} gave no number in {unanswered:,} of its {rows:,} held-out answers. "
+                "Those were scored as plain guesses."
+            )
+        if warned := [fit.warning for fit in own if fit.warning]:
+            sentences.append(f"The model {title} warned in {len(warned)} of {len(own)} fits: “{escape(warned[0])}”")
+    return sentences
 
 
 def _fit_foreign(model: Any, examples: Examples, X: Array, y: Array) -> Predict:

@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nnlab import budgets, r
-from nnlab.display.text import Blocks, name, percent, prose, table
+from nnlab.display.figure import Captioned, figure
+from nnlab.display.text import Blocks, escape, name, names, percent, prose, table
 from nnlab.errors import InputError, count
 from nnlab.evaluation import intervals, metrics
-from nnlab.models.examples import Array, Examples, Sample, Scaler
+from nnlab.models.examples import Array, Examples, Sample, Scaler, with_ones
 from nnlab.models.fit import Fit
+from nnlab.models.irls import independent_columns
+from nnlab.models.network import Network
 from nnlab.models.splits import sample_rows
 from nnlab.preparing.problem import Problem
+from nnlab.sections import fitted
 
 
 def _frame(X: Array, y: Array) -> Any:
@@ -54,6 +59,7 @@ class OneSplit:
         self.X_all = examples.sample(used).scale_x.filled(examples.X)
         self.X_train, self.y_train = self.X_all[used], examples.y[used]
         self.X_test, self.y_test = self.X_all[test], examples.y[test]
+        self._problem = problem
         self._classes = problem.classes
         self._about = [f"The lab trains on {count(len(used), 'row')} and holds out {len(test):,}."]
         if len(used) < len(train):
@@ -68,7 +74,26 @@ class OneSplit:
 
     @property
     def frame(self) -> Any:
-        return _frame(self.X_train, self.y_train)
+        return self.framed(self.X_train)
+
+    def framed(self, X: Array) -> Any:
+        """Return these inputs of the training rows, with their labels, as a table for `nnlab.r`."""
+        return _frame(X, self.y_train)
+
+    @cached_property
+    def independent(self) -> Array:
+        """Marks the inputs that, in the training rows, are neither constant nor a weighted sum of earlier ones."""
+        marks: Array = independent_columns(with_ones(self.X_train).T)[1:]
+        return marks
+
+    def boundary(self, title: str, probability: Callable[[Array], Array]) -> Captioned:
+        """Draw where a function of raw rows passes 0.5, over the two most telling inputs."""
+        inputs = self._problem.strongest_inputs[:2].tolist()
+        model: Any = SimpleNamespace(scores=probability)
+        with np.errstate(all="ignore"):
+            ax, reading = fitted.boundary(self._problem, inputs, {title: model})
+        columns = names(self._problem.inputs[at] for at in inputs)
+        return figure(ax, point=f"How the {escape(title)} divides the classes by {columns}.", reading=reading)
 
     def test(self, title: str, is_positive: Array) -> Tested:
         return Tested(title, self._classes, metrics.confusion(self.y_test, is_positive))
@@ -120,6 +145,21 @@ def split(
     return OneSplit(problem, train, np.flatnonzero(~is_train), most)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OwnNetwork(Fit):
+    """A network whose outputs come from a notebook's own function of standardised rows and the weights."""
+
+    output: Callable[[Array, Array], Array]
+
+    @np.errstate(all="ignore")
+    def outputs(self, X: Array) -> Array:
+        return self.scale_y.undo(self.output(self.scale_x.apply(X), self.weights)[:, np.newaxis])
+
+    @property
+    def has_blown_up(self) -> bool:
+        return not np.isfinite(self.weights).all()
+
+
 @dataclass(frozen=True, eq=False)
 class Standardised:
     """X is (rows, inputs) and y is (rows,). One unit of y is `y_scale` in the target's own unit."""
@@ -150,6 +190,25 @@ class Standardised:
 
     def in_own_units(self, net: r.Neuralnet) -> Fit:
         return replace(net.fit_, scale_x=self.sample.scale_x, scale_y=self.sample.scale_y)
+
+    def network(
+        self, output: Callable[[Array, Array], Array], weights: Array, steps: int, converged: bool, activation: str
+    ) -> OwnNetwork:
+        """Wrap a fit of one hidden layer for figures and equations. `weights` are in neuralnet's order.
+
+        If `output(X, weights)` does not follow the named activation, the equations call that function f.
+        """
+        inputs = self.X.shape[1]
+        shape = Network((inputs, len(weights) // (inputs + 2), 1), activation)
+        scales = self.sample.scale_x, self.sample.scale_y
+        own = OwnNetwork(shape, weights, *scales, bool(converged), steps, output=output)
+        X = self.examples.X[:500]
+        is_named = np.allclose(own.outputs(X), Fit(shape, weights, *scales).outputs(X))
+        return own if is_named else replace(own, network=replace(shape, activation="f"))
+
+    def step_limit(self, wanted: int) -> int:
+        """Return how many steps a fit may take. Each costs more on a large table, so there the limit falls."""
+        return budgets.own_steps(len(self.X), self.X.shape[1], wanted)
 
     def _repr_markdown_(self) -> str:
         return self.about

@@ -1,8 +1,6 @@
 """A notebook's companion from its parameters to its Finding."""
 
-import difflib
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,15 +8,18 @@ from typing import Any
 from IPython.display import display
 
 from nnlab import catalogue, parameters
-from nnlab.display.text import Blocks, escape, name, names, plain_text
-from nnlab.errors import ConvergenceWarning, InputError
+from nnlab.display.text import Blocks, escape, name, names, plain_text, prose
+from nnlab.errors import InputError
+from nnlab.estimators.model_file import plain
 from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.study import examine
 from nnlab.files import digest
 from nnlab.lab.checks import Check
 from nnlab.lab.comparison import Comparison
-from nnlab.lab.learners import learner
-from nnlab.lab.session import Session, is_live
+from nnlab.lab.history import history
+from nnlab.lab.learners import learner, mishaps
+from nnlab.lab.session import Compared, Loaded, Session, differences, is_live
+from nnlab.parameters import Parameter
 from nnlab.preparing.problem import Problem, prepare
 from nnlab.reading.frame import load_table
 from nnlab.rules import Rule
@@ -28,31 +29,39 @@ from nnlab.sections.results import document
 
 
 class Report:
-    """Make one from the notebook's `globals()`, just after the parameters cell. `allowed` limits its own parameters."""
+    """Make one from the notebook's `globals()`, just after the parameters cell.
 
-    def __init__(self, lab: str, namespace: dict[str, Any], /, **allowed: Rule) -> None:
+    `allowed` limits the lab's own parameters, and names those that work without standing in that cell.
+    """
+
+    def __init__(self, lab: str, namespace: dict[str, Any], /, **allowed: Rule | Parameter) -> None:
         self._lab = lab
         self._session: Session = namespace.get("_nnlab_session") or Session(namespace)
-        namespace["_nnlab_session"], self._session.rules = self._session, parameters.COMMON_RULES | allowed
-        values = self._session.values()
-        if not is_live() and "NNLAB_NOTEBOOK" not in os.environ:
-            _refuse_misspellings(values, self._session.rules)
-        # The report says in sentences what did not converge.
-        warnings.filterwarnings("ignore", category=ConvergenceWarning)
+        namespace["_nnlab_session"] = self._session
+        self._session.begin(allowed)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every parameter and option, by name."""
+        return self._session.settings
 
     def load(self, task: str | None = None) -> Problem:
         """Read `data`. `task` is "number", "two classes", or None to follow the target."""
-        choices = self._session.read("data", *parameters.COLUMN_CHOICES)
-        data = parameters.COMMON_RULES["data"].check("data", choices.pop("data"))
-        path, is_named = catalogue.locate(data), data in catalogue.TABLES
+        settings = self.settings
+        data = parameters.COMMON_RULES["data"].check("data", settings.get("data"))
+        path = catalogue.locate(data)
+        is_named = data in catalogue.TABLES
         # A report gets passed on, so it names the file but not the folder that it was in.
         source = data if is_named else path.name
+        if task == "number":  # One command may run labs of both kinds.
+            settings["positive"] = None
+        choices = {key: settings[key] for key in parameters.COLUMN_CHOICES}
         problem = prepare(load_table(path), task=task, source=source, bundled=is_named, **choices)
-        self._session.sources[problem] = source, digest(path.read_bytes())
+        self._session.loaded[problem] = Loaded(source, digest(path.read_bytes()), self.settings)
         return problem
 
     def describe(self, problem: Problem) -> Blocks:
-        source, _ = self._session.sources[problem]
+        source = self._session.loaded[problem].source
         known = catalogue.TABLES.get(source)
         return describe(problem, f"{name(source)}: {known.origin}" if known else f"the file {name(source)}")
 
@@ -74,8 +83,12 @@ class Report:
         checks, namespace = self._session.checks, self._session.namespace
         return [function for function, check in checks.items() if check.run(namespace)[0] != "right"]
 
+    def record(self, sheet: Mapping[str, Any]) -> None:
+        """Leave the numbers that the exercises produce in the notebook, so that a marker can stop there."""
+        display({"text/plain": "", catalogue.SHEET_MIME: {"sheet": plain(sheet)}}, raw=True)
+
     def contenders(self, problem: Problem) -> dict[str, Any]:
-        return contenders(problem.examples, self._session.read("check_seed")["check_seed"])
+        return contenders(problem.examples, self.settings["check_seed"])
 
     def compare(
         self,
@@ -91,18 +104,21 @@ class Report:
         """Score `models` on the same splits. The first is the baseline, and a tie goes to the earlier one."""
         if len(models) < 2:
             raise InputError("A comparison needs a baseline, and at least one more model.")
-        seed = self._session.read("check_seed")["check_seed"]
         learners = {key: learner(key, model, problem.examples) for key, model in models.items()}
         study = examine(
             problem,
             learners,
             questions=questions,
             names=names,
-            seed=seed,
+            seed=self.settings["check_seed"],
             repeats=repeats,
             train_fraction=train_fraction,
             folds=folds,
         )
+        cautions = mishaps(study)
+        if cautions:
+            display(prose(*cautions))
+        self._session.compared[study] = Compared(self.settings, self._session.code(), cautions)
         return Comparison(study)
 
     def conclude(
@@ -116,25 +132,47 @@ class Report:
     ) -> None:
         """Show the Finding, its figure and the settings. The results and the saved model travel with them."""
         study = comparison.study
-        settings, changed = self._session.as_used()
-        settings["data"], checksum = self._session.sources[study.problem]
-        self._session.concluded = settings, checksum
-        known = catalogue.TABLES.get(settings["data"])
+        loaded = self._session.loaded[study.problem]
+        compared = self._session.compared[study]
+        settings = loaded.settings | {"data": loaded.source}
+        typed = {key: value for key, value in settings.items() if key in self._session.written}
+        self._session.concluded = typed, loaded.checksum
+        known = catalogue.TABLES.get(loaded.source)
         if known and study.problem.target != known.column:
             known = None
 
-        alarms = []
-        if changed:
-            alarms.append(f"These results are from before the change to {names(changed)}. Run all the cells again.")
+        cautions = [*cautions, *compared.cautions]
         if differing := self.differing():
-            cautions = [*cautions, f"The code of {names(differing)} differs from the equations in the text."]
-        found = finding.section(study, known, answer, alarms, cautions)
+            cautions.append(f"The code of {names(differing)} differs from the equations in the text.")
+        found = finding.section(study, known, answer, self._alarms(loaded, compared), cautions)
         payload = {
             "results": document(self._lab, study, found, known, settings, results or {}, sheet or {}),
             "model": study.saved.to_dict(),
         }
-        display({"text/markdown": found.markdown, "text/plain": found.text, catalogue.RESULTS_MIME: payload}, raw=True)
-        display(finding.key_figure(study), reproduce.listing(settings, study.problem.target))
+        shown = {"text/markdown": found.markdown, "text/plain": found.text, catalogue.RESULTS_MIME: payload}
+        # By the code that has run, an export can tell whether the notebook still holds it.
+        ran = sorted(set(map(parameters.fingerprint, set(history()))))
+        display(shown, metadata={"nnlab": {"ran": ran}}, raw=True)
+        display(finding.key_figure(study), reproduce.listing(typed, study.problem.target))
+
+    def _alarms(self, loaded: Loaded, compared: Compared) -> list[str]:
+        """Say which results were made under other parameters or code than the notebook now has."""
+        code = self._session.code()
+        changed = [
+            *differences(loaded.settings, self.settings),
+            *differences(compared.settings, self.settings),
+            *(key for key in compared.code if compared.code[key] != code[key]),
+        ]
+        alarms = []
+        if changed:
+            what = names(dict.fromkeys(changed))
+            alarms.append(f"Some cells have not run since the change to {what}. Run all the cells again.")
+        if clashes := self._session.clashes():
+            alarms.append(
+                f"A cell has overwritten the parameter {names(clashes)}, so some results may not follow the settings. "
+                "Give that variable another name, and run all the cells again."
+            )
+        return alarms
 
     def reproduce(self) -> Blocks:
         """Give the command for the concluded report."""
@@ -146,11 +184,3 @@ class Report:
             opened = Path(os.environ.get("JPY_SESSION_NAME", "")).name
             notebook = opened if Path(opened).is_file() else "THIS_NOTEBOOK.ipynb"
         return reproduce.section(notebook, settings, checksum)
-
-
-def _refuse_misspellings(values: Mapping[str, Any], known: Mapping[str, Rule]) -> None:
-    """Plain papermill takes any name. One that extends a known name, as seed_2 does, is the user's own."""
-    for typed in values.keys() - known.keys():
-        for meant in difflib.get_close_matches(typed, known, n=1, cutoff=0.8):
-            if not typed.startswith(meant):
-                raise InputError(f"There is no parameter {typed!r}. Did you mean {meant!r}?")

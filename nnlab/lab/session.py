@@ -1,12 +1,13 @@
-"""A notebook's live parameters, and which of their values each of its variables was computed from.
+"""A kernel's parameters: a snapshot of the parameters cell, and a word at once when they change.
 
-Cells can be rerun in any order, so a variable may be older than a parameter or a function that went into it.
+Cells can be rerun in any order. Results carry the snapshot that they were made under, so the Finding can tell old ones.
 """
 
-import ast
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from types import CodeType, FunctionType
+import difflib
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,14 +15,15 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from nnlab import parameters
-from nnlab.display.text import escape, prose
+from nnlab.display.text import escape, name, names, prose
 from nnlab.errors import InputError
 from nnlab.lab.checks import Check
+from nnlab.lab.history import history, parameters_cell
+from nnlab.parameters import Parameter
 from nnlab.rules import Rule
 
 PLAIN = (type(None), bool, int, float, str, list, tuple)
-# A parameter with its value, or a function with its code.
-Ingredient = tuple[str, Any]
+RERUN = "Select the parameters cell, and choose *Run > Run Selected Cell and All Below*."
 
 
 def is_live() -> bool:
@@ -30,99 +32,138 @@ def is_live() -> bool:
     return bool(kernel and kernel.get_parent().get("content", {}).get("allow_stdin"))
 
 
+@dataclass(frozen=True)
+class Loaded:
+    """Where a problem came from."""
+
+    source: str
+    checksum: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """What a comparison was made under, and what the Finding must say of its models."""
+
+    settings: dict[str, Any]
+    code: dict[str, Any]
+    cautions: list[str]
+
+
 class Session:
-    """One for each kernel. The plain variables that exist when it is made are the parameters."""
+    """One for each kernel."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.rules: Mapping[str, Rule] = {}
-        self.names = [
-            name
-            for name, value in namespace.items()
-            if name in parameters.COMMON or (isinstance(value, PLAIN) and name[0] != "_" and name != "In")
-        ]
+        self.options: Mapping[str, Parameter] = {}
+        self.written: dict[str, Any] = {}  # The snapshot: what the parameters cell sets.
         self.checks: dict[str, Check] = {}
-        self.sources = WeakKeyDictionary[object, tuple[str, str]]()  # Each problem's file name and checksum.
+        self.loaded = WeakKeyDictionary[object, Loaded]()
+        self.compared = WeakKeyDictionary[object, Compared]()
         self.concluded: tuple[dict[str, Any], str] | None = None  # The Finding's settings, and its table's checksum.
-        self._ingredients: dict[str, list[Ingredient]] = {}
-        self._cell, self._reads, self._before = "", set[str](), dict[str, int]()
+        self._clashes: list[str] = []
+        self._reminders: list[Any] = []
         if shell := get_ipython():
-            shell.events.register("pre_run_cell", self._start_cell)
-            shell.events.register("post_run_cell", self._end_cell)
+            shell.events.register("post_run_cell", self._after_cell)
 
-    def values(self) -> dict[str, Any]:
-        """Check the parameters as they stand, and give each its proper type."""
-        values = {name: self.namespace[name] for name in self.names if name in self.namespace}
-        values |= parameters.check(self.rules, {name: values[name] for name in values if name in self.rules})
-        self.namespace.update(values)
-        return values
+    def begin(self, allowed: Mapping[str, Rule | Parameter]) -> None:
+        """Start a run of the lab, which is what any reminder asked for."""
+        self.rules, self.options = parameters.rules_and_options(allowed)
+        self._take_snapshot()
+        while self._reminders:
+            self._reminders.pop().update({"text/plain": ""}, raw=True)
+        cell = parameters_cell(history())
+        for typed, meant in self._misspellings().items():
+            if cell and typed not in cell.own:  # Plain papermill takes any name.
+                raise InputError(f"There is no parameter {typed!r}. Did you mean {meant!r}?")
+            if is_live():
+                display(prose(f"The lab has no parameter {name(typed)}. Did you mean {name(meant)}?"))
 
-    def read(self, *names: str) -> dict[str, Any]:
-        """Return common parameters on behalf of the running cell."""
-        self._reads.update(names)
-        values = self.values()
-        return {name: values.get(name, parameters.COMMON[name][1]) for name in names}
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The parameters of the cell, and then the other options."""
+        return self.written | {key: entry.default for key, entry in self.options.items() if key not in self.written}
 
-    def as_used(self) -> tuple[dict[str, Any], list[str]]:
-        """Return the parameters behind what the running cell reads, and the names that have changed since."""
-        used: dict[str, Any] = {}
-        for name, value in self._made_from(self._reads):
-            if used.setdefault(name, value) != value:
-                raise InputError(
-                    f"Some results are from before {name} was changed. Change it in one place only, and run all cells."
-                )
-        changed = [name for name, value in used.items() if self._now(name) != value]
-        return {name: used.get(name, value) for name, value in self.values().items()}, changed
+    def code(self) -> dict[str, Any]:
+        """The checked functions, as they stand."""
+        return {key: getattr(self.namespace.get(key), "__code__", None) for key in self.checks}
 
-    def _now(self, name: str) -> Any:
-        value = self.namespace.get(name)
-        if isinstance(value, FunctionType):
-            return value.__code__
-        return list(value) if isinstance(value, list) else value
+    def clashes(self) -> list[str]:
+        """Return the parameters that another cell has overwritten.
 
-    def _made_from(self, names: Iterable[str]) -> list[Ingredient]:
-        found: list[Ingredient] = []
-        waiting, seen = list(names), set(names)
-        for name in waiting:
-            value, own = self.namespace.get(name), self._ingredients.get(name, [])
-            if name in self.names:
-                own = [(name, self._now(name))]
-            elif isinstance(value, FunctionType) and value.__globals__ is self.namespace:
-                own = [(name, value.__code__)]
-                waiting += (further := set(_global_names(value.__code__)) - seen)
-                seen |= further
-            found += [ingredient for ingredient in own if ingredient not in found]
+        nnlab reads `data` and the options from the snapshot, so a module or a frame under such a name does no harm.
+        """
+        found = []
+        for key, value in self.written.items():
+            now = self.namespace.get(key, value)
+            if repr(now) != repr(value) if isinstance(now, PLAIN) else key not in ("data", *self.options):
+                found.append(key)
         return found
 
-    def _start_cell(self, info: Any) -> None:
-        self._cell, self._reads = "", set()
-        self._before = {name: id(value) for name, value in self.namespace.items()}
-        with suppress(SyntaxError, ValueError):  # IPython reports it.
-            statements = parameters.parse(info.raw_cell).body
-            nodes = [node for part in statements if not isinstance(part, ast.FunctionDef) for node in ast.walk(part)]
-            named = [node for node in nodes if isinstance(node, ast.Name)]
-            stored = {node.id for node in named if isinstance(node.ctx, ast.Store)}
-            self._cell, self._reads = info.raw_cell, {node.id for node in named} - stored
-            self._before.update(dict.fromkeys(stored, 0))
+    def _misspellings(self) -> dict[str, str]:
+        """Pair each unknown parameter with the name that it resembles. One that extends it, as seed_2 does, is none."""
+        found = {}
+        for typed in self.written.keys() - self.rules.keys():
+            for meant in difflib.get_close_matches(typed, self.rules, n=1, cutoff=0.8):
+                if not typed.startswith(meant):
+                    found[typed] = meant
+        return found
 
-    def _end_cell(self, result: Any) -> None:
-        if not self._cell or not (result and result.success):
+    def _take_snapshot(self) -> None:
+        """Check the parameters as they stand, and give each its proper type."""
+        cell = parameters_cell(history())
+        literals = cell.own | cell.injected if cell else dict.fromkeys(self.namespace)
+        written = {}
+        for key, literal in literals.items():
+            value = self.namespace.get(key, literal)
+            if key in self.rules and isinstance(value, ModuleType):  # import time
+                written[key] = self.rules[key].check(key, literal)
+            elif key in self.rules:
+                written[key] = self.namespace[key] = self._checked(key, value)
+            elif isinstance(value, PLAIN) and key[0] != "_" and key != "In":
+                written[key] = value
+        self.written = deepcopy(written)
+        self._clashes = []
+
+    def _checked(self, key: str, value: Any) -> Any:
+        try:
+            return self.rules[key].check(key, value)
+        except InputError:
+            if isinstance(value, PLAIN):
+                raise
+            raise InputError(
+                f"{key} is a parameter of the lab, but now holds a {type(value).__name__}. "
+                "Give your own variable another name, and run all cells again."
+            ) from None
+
+    def _after_cell(self, result: Any) -> None:
+        cell = parameters_cell(history())
+        if cell and cell.is_latest and result and result.success:
+            self._follow_parameters_cell()
             return
-        written = [name for name, value in self.namespace.items() if self._before.get(name) != id(value)]
-        for name in written:
-            self._ingredients.pop(name, None)
-        self._ingredients |= dict.fromkeys(written, self._made_from(self._reads))
-        if "data" in written:  # The parameters cell, which may have gained one.
-            plain = [name for name in parameters.assignments(self._cell) if isinstance(self.namespace.get(name), PLAIN)]
-            self.names = list(dict.fromkeys([*self.names, *plain]))
-            try:
-                self.values()
-            except InputError as error:
-                display(prose(f"**{escape(error)}**"))
+        clashes = self.clashes()
+        if new := [key for key in clashes if key not in self._clashes]:
+            display(
+                prose(
+                    f"**This cell changed {names(new)}, which the lab uses as a parameter.**",
+                    "Set a parameter in the parameters cell, and give your own variable another name.",
+                    "Then run all cells again.",
+                )
+            )
+        self._clashes = clashes
+
+    def _follow_parameters_cell(self) -> None:
+        before = self.settings
+        try:
+            self._take_snapshot()
+        except InputError as error:
+            display(prose(f"**{escape(error)}**"))
+            return
+        if changed := differences(before, self.settings):
+            reminder = prose(f"**The results below are from before the change to {names(changed)}.**", RERUN)
+            self._reminders.append(display(reminder, display_id=True))
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _global_names(inner)
+def differences(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**before, **now} if before.get(key) != now.get(key)]

@@ -78,7 +78,19 @@ COMMON_RULES = {
     "folds": whole(2, 100),
     **{name: entry.rule for name, entry in OPTIONS.items()},
 }
-COLUMN_CHOICES = ("target", "features", "exclude", "categories", "group", "time", "missing", "positive")
+COLUMN_CHOICES = (
+    "target",
+    "features",
+    "exclude",
+    "categories",
+    "group",
+    "time",
+    "missing",
+    "positive",
+    "as_is",
+    "counts",
+    "copies",
+)
 RULE_MAKERS: dict[str, Callable[..., Rule | Parameter]] = {
     maker.__name__: maker
     for maker in (rules.above_zero, rules.between, choice, option, optional, several, rules.yes_or_no, whole)

@@ -8,7 +8,6 @@ from support import ROOT, problem_of
 from nnlab import InputError, LogisticRegression
 from nnlab.estimators.linear import Ridge
 from nnlab.preparing.problem import prepare
-from nnlab.preparing.suspects import wild_cells
 from nnlab.reading.frame import Table, load_table
 from nnlab.sections.decisions import alarms, cautions, notes
 
@@ -137,7 +136,8 @@ def test_a_count_named_number_is_no_identifier(table, tmp_path):
 
 def test_a_guessed_group_is_said_in_the_finding_and_chance_twins_do_not_melt_it(tmp_path):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"subject": list("abcdef") * 10, "hours": rng.integers(70, size=60), "y": rng.random(60)})
+    subjects = [f"S{n}" for n in range(6)] * 10
+    table = pd.DataFrame({"subject": subjects, "hours": rng.integers(70, size=60), "y": rng.random(60)})
     problem = problem_of(table, tmp_path)
     assert len(set(problem.examples.groups)) == 6 and "subject was taken for an identifier" in told(cautions(problem))
 
@@ -239,7 +239,8 @@ def test_a_wild_cell_is_named_by_line_and_does_not_bend_the_model(cells, tmp_pat
     frame, clean = line(), line(seed=1)
     frame.loc[5 : 4 + len(cells), "hours"] = cells
     problem = problem_of(frame, tmp_path, target="y")
-    assert f"{cells[0]} in hours (line 7)" in told(cautions(problem))
+    several = "7312 and 10000000 in hours (lines 7 and 8) and -4000 in hours (line 9)"
+    assert (several if len(cells) > 1 else f"{cells[0]} in hours (line 7)") in told(cautions(problem))
     assert np.isnan(problem.examples.X).sum() == len(cells)
     assert np.std(Ridge().fit_problem(problem).predict(clean) - clean.y) < 1.3  # The noise is 1.
 
@@ -254,7 +255,9 @@ def test_a_wild_target_is_named_and_decides_nothing():
 
 def test_long_tails_are_not_wild():
     rng = np.random.default_rng(0)
-    assert not any(wild_cells([rng.lognormal(0, 1.5, rows)]).any() for rows in [50, 300, 3000] * 30)
+    for rows in [50, 300, 3000] * 30:
+        frame = pd.DataFrame({"x": rng.lognormal(0, 1.5, rows), "y": rng.normal(size=rows)})
+        assert not prepared(frame).examples.has_gaps
 
 
 def test_a_truly_large_case_keeps_its_values_but_two_slips_do_not_vouch_for_each_other():
@@ -300,15 +303,27 @@ def test_replicates_and_coarse_rows_all_count():
 
 def test_spambase_counts_each_e_mail_once():
     frame = pd.read_csv(ROOT / "data/spambase.csv")
-    problem = prepared(frame, target=None)
+    problem = prepared(frame, target=None, bundled=True)
     assert len(problem.examples.X) == len(frame) and len(problem.distinct.X) == len(frame.drop_duplicates())
 
 
-def test_runs_of_rows_are_pointed_out_until_they_are_the_group():
-    frame = line().assign(chick=np.arange(120) // 6)
-    assert "20 runs, one for each chick" in told(cautions(prepared(frame)))
-    assert "set group to chick" in told(cautions(prepared(frame, exclude=["chick"])))
-    assert not cautions(prepared(frame, group="chick")) and not cautions(prepared(frame.sample(frac=1, random_state=0)))
+@pytest.mark.parametrize("name", [lambda n: n + 1, lambda n: f"c{n}"])
+def test_individuals_are_found_in_any_order_until_they_are_the_group(name):
+    chick = np.arange(120) // 6
+    alike = line().assign(chick=list(map(name, chick)))
+    frame = alike.assign(y=alike.y + np.random.default_rng(0).normal(0, 3, 20)[chick])
+    for rows in frame, frame.sample(frac=1, random_state=0):
+        for choices in {}, {"exclude": ["chick"]}:
+            found = prepared(rows, **choices).individuals
+            assert (found.column, found.count) == ("chick", 20)
+            assert pd.crosstab(found.labels, rows.chick.to_numpy()).gt(0).sum().eq(1).all()
+    assert prepared(frame).group is None and not prepared(frame, group="chick").individuals
+    assert not prepared(alike).individuals
+
+
+def test_a_scale_of_one_to_ten_names_no_individuals():
+    frame = line().assign(rating=np.arange(120) % 10 + 1)
+    assert not prepared(frame.assign(y=frame.y + 3 * frame.rating)).individuals
 
 
 def test_nitric_oxide_is_a_feature_and_a_count_of_the_rows_is_not():
@@ -338,13 +353,14 @@ def test_dates_are_the_time_if_neighbours_resemble_each_other(dates):
 
 def test_the_default_time_can_be_switched_off():
     frame = line().assign(date=pd.date_range("2020", periods=120), y=lambda frame: frame.y.cumsum())
-    assert "set time to off" in told(notes(prepared(frame))) and prepared(frame, time="Off").examples.times is None
+    assert "-p time off" in told(cautions(prepared(frame))) and prepared(frame, time="Off").examples.times is None
     assert prepared(frame.rename(columns={"date": "off"}), time="off").time == "off"
 
 
 def test_a_year_can_be_both_time_and_feature():
     frame = line().assign(year=np.arange(1900, 2020), y=lambda frame: frame.y.cumsum() % 900)
-    assert "set time to year" in told(cautions(prepared(frame))) and prepared(frame, exclude=["year"]).time == "year"
+    assert "-p time year" in told(cautions(prepared(frame))) and prepared(frame, exclude=["year"]).time is None
+    assert prepared(frame, features=["age"]).time == "year"
     problem = prepared(frame.assign(year=frame.year // 2 + 1000), time="year")
     assert "year" in problem.inputs and problem.examples.times[:4].tolist() == [0, 0, 1, 1]
     with pytest.raises(InputError, match="numbers or dates"):
@@ -365,8 +381,9 @@ def test_long_identifiers_stay_apart(table, tmp_path):
 
 
 def test_the_only_feature_is_not_offered_as_a_group_and_row_numbers_do_not_replace_it(table, tmp_path):
-    chicks = pd.DataFrame({"rownames": range(1, 41), "feed": np.repeat(list("abcde"), 8), "weight": table.a})
-    assert "set group" not in told(cautions(problem_of(chicks, tmp_path)))
+    chicks = pd.DataFrame({"rownames": range(1, 41), "feed": np.repeat(list("abcdefghij"), 4)})
+    chicks["weight"] = table.a + np.repeat([9, 0] * 5, 4)
+    assert not problem_of(chicks, tmp_path).individuals
     for choice in {"group": "feed"}, {"exclude": ["feed"]}:
         with pytest.raises(InputError, match="No column is left"):
             problem_of(chicks, tmp_path, **choice)

@@ -52,7 +52,10 @@ def test_a_file_of_format_2_fills_gaps_and_gives_intervals():
     expected = 70 + 10 * np.array([0.5 + 0.25 * 1.5 - 0.1, 0.5 + 0.1])
     assert_allclose(model.predict(rows), expected)
     assert_allclose(model.predict_interval(rows), np.column_stack([expected - 4, expected + 6]))
-    assert model.to_dict() == json.loads(FORMAT_2.read_text())
+    stored = json.loads(FORMAT_2.read_text())
+    for feature in stored["features"]:
+        feature |= {"marks_gaps": False, "screens": True, "gap_codes": None}
+    assert model.to_dict() == stored
 
 
 @pytest.mark.parametrize("waist", [-999, 8000])

@@ -6,25 +6,32 @@ from dataclasses import replace
 from typing import Any
 
 from nnlab import limits
+from nnlab.errors import InputError
+from nnlab.preparing.choices import Choices
 from nnlab.preparing.columns import holds_amounts
 from nnlab.reading.frame import Table
 
-COUNTS = re.compile(r"freq(uency)?|counts?|n", re.IGNORECASE)
+# R writes this name. The others are also nitrogen, a blood count and a pitch.
+SURE = "Freq"
+POSSIBLE = re.compile(r"freq(uency)?|counts?|n", re.IGNORECASE)
 
 
-def column_of_counts(frame: Any, features: list[str], target: str, categories: list[str]) -> str | None:
-    counts = next((c for c in features if COUNTS.fullmatch(c) and frame[c].dtype.kind in "iuf"), None)
-    others = [column for column in features if column != counts]
-    if not counts or counts in categories or not others or not could_count(frame[counts]):
+def could_count_cases(frame: Any, features: list[str], target: str, chosen: Choices) -> str | None:
+    """Find a feature that is named like counts, beside columns that are laid out as a cross-table."""
+    free = [column for column in features if column not in (*chosen.as_is, *chosen.features, chosen.time)]
+    named = [c for c in free if POSSIBLE.fullmatch(c) and holds_amounts(frame[c], chosen.categories)]
+    column = SURE if SURE in named else next(iter(named), None)
+    if column is None or len(features) == 1 or not _are_counts(frame[column]):
         return None
-    return counts if is_cross_table(frame, others, target, categories) else None
+    others = [feature for feature in features if feature != column]
+    return column if _is_cross_table(frame, others, target, chosen.categories) else None
 
 
-def could_count(values: Any) -> bool:
-    return bool(((values >= 0) & (values % 1 == 0)).all())
+def _are_counts(values: Any) -> bool:
+    return values.dtype.kind in "iuf" and bool(((values >= 0) & (values % 1 == 0)).all())
 
 
-def is_cross_table(frame: Any, features: list[str], target: str, categories: list[str]) -> bool:
+def _is_cross_table(frame: Any, features: list[str], target: str, categories: list[str]) -> bool:
     """Whether there is one row for each combination of values, the target's among them."""
     cells = frame[[*features, target]]
     if cells.duplicated().any() or cells.duplicated(features).mean() < 1 / 4:
@@ -35,11 +42,17 @@ def is_cross_table(frame: Any, features: list[str], target: str, categories: lis
     return not has_numbers or math.prod(sizes.values()) == len(cells)
 
 
+def total(counts: Any) -> int:
+    return int(counts.astype(float).sum())
+
+
 def one_row_per_case(table: Table, counts: str | None) -> Table:
     frame = table.frame.reset_index(drop=True)
     lines = table.lines
     if counts:
-        limits.check(int(frame[counts].astype(float).sum()), limits.ROWS, f"cases in {counts!r}")
+        if not _are_counts(frame[counts]):
+            raise InputError(f"counts needs a whole number, 0 or more, in every row of {counts!r}.")
+        limits.check(total(frame[counts]), limits.ROWS, f"cases in {counts!r}")
         repeated = frame.index.repeat(frame[counts].astype(int))
         frame = frame.loc[repeated, frame.columns != counts].reset_index(drop=True)
         lines = [lines[row] for row in repeated] if len(lines) else ()

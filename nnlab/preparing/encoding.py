@@ -16,11 +16,12 @@ from nnlab import limits
 from nnlab.errors import InputError, quoted
 from nnlab.models.examples import Array
 from nnlab.names import as_text, find, fold
-from nnlab.preparing import suspects
+from nnlab.preparing import far
 
 TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
-# Up to this many whole numbers that are stored as text are taken for codes.
+# Up to this many whole numbers that are stored as text are taken for codes, and any number with a leading 0.
 MOST_CODES = 10
+LEADING_ZERO = re.compile(r"0\d")
 GAP = "(missing)"
 GENOTYPE = re.compile(r"(([a-z])\2){1,3}", re.IGNORECASE)
 
@@ -38,6 +39,9 @@ class Feature:
     high: float = 1.0
     unit: str = ""  # If the table's cells stated one.
     gap_level: bool = False  # Whether a gap counts as the last level.
+    marks_gaps: bool = False  # Whether a number has a second input, which is 1 where it is blank.
+    screens: bool = True  # Whether a far number in new rows counts as a gap. Not if training kept such numbers.
+    gap_codes: list[float] | None = None  # Numbers that always count as gaps.
 
     @classmethod
     def of_labels(cls, name: str, values: Any) -> Self:
@@ -59,14 +63,17 @@ class Feature:
         if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
             levels = spellings(values)
             numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
-            if numbers.isna().any() or (len(levels) <= MOST_CODES and (numbers % 1 == 0).all()):
+            are_codes = len(levels) <= MOST_CODES or any(map(LEADING_ZERO.match, levels))
+            if numbers.isna().any() or (are_codes and (numbers % 1 == 0).all()):
                 return cls(name, levels)
             values = numbers
         return cls(name, None, float(values.min()), float(values.max()))
 
     @property
     def input_names(self) -> list[str]:
-        return [self.name] if self.levels is None else [f"{self.name} = {level}" for level in self.levels[1:]]
+        if self.levels is None:
+            return [self.name, f"{self.name} is blank"] if self.marks_gaps else [self.name]
+        return [f"{self.name} = {level}" for level in self.levels[1:]]
 
     def codes(self, values: Any) -> Array:
         """Return each value's level: -1 for a gap that is no level, and -2 where it was not seen in training."""
@@ -81,8 +88,9 @@ class Feature:
 
     def implausible(self, numbers: Array) -> Array:
         """Mark numbers that, beside the range seen in training, are wild or are codes such as -999."""
-        ranges = np.where(np.isin(numbers, suspects.MISSING_CODES), 1, suspects.WILD)
-        return suspects.beyond(numbers, self.low, self.high, ranges) & (self.low < self.high)
+        ranges = np.where(np.isin(numbers, far.MISSING_CODES), 1, far.WILD)
+        is_far = far.beyond(numbers, self.low, self.high, ranges) & (self.screens and self.low < self.high)
+        return is_far | np.isin(numbers, self.gap_codes or [])
 
     def encode(self, values: Any) -> Array:
         """Return (rows, inputs), with NaN where the value is missing."""
@@ -93,7 +101,7 @@ class Feature:
                 raise InputError(f"The column {self.name!r} must hold numbers: {error}.") from None
             if np.any(np.abs(numbers) > 1e150):
                 raise InputError(f"The column {self.name!r} has infinite values, or values beyond 1e150.")
-            return numbers[:, None]
+            return np.column_stack([numbers, np.isnan(numbers)]) if self.marks_gaps else numbers[:, None]
         codes = self.codes(values)[:, None]
         if np.any(codes == -2):
             unseen = quoted(values[codes[:, 0] == -2].unique())
@@ -195,5 +203,5 @@ class Encoder:
                 cells = quoted(map(as_text, np.unique(X[odd, columns.start])), 3)
                 message = f"{feature.name!r} has {cells}, far from all that training saw. That counts as missing."
                 warnings.warn(message, stacklevel=4)
-                X[odd, columns] = np.nan
+                X[odd, columns] = feature.encode(pd.Series([np.nan]))
         return X

@@ -9,11 +9,14 @@ import numpy as np
 
 from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
-from nnlab.preparing import chronology, counts, gaps, individuals, leaks, rows
-from nnlab.preparing.decided import Decided
+from nnlab.preparing import chronology, evidence, gaps, individuals, leaks, rows, suspects
+from nnlab.preparing.choices import Choices, is_off, one_of, some_of
+from nnlab.preparing.columns import holds_amounts, may_measure
+from nnlab.preparing.counts import one_row_per_case
+from nnlab.preparing.decided import Column, Decided, Individuals, Roles
 from nnlab.preparing.encoding import Encoder
 from nnlab.preparing.features import labels_used, learn_encoder
-from nnlab.preparing.roles import Choices, assign_roles
+from nnlab.preparing.roles import assign_roles, describe
 from nnlab.preparing.target import encode_target, in_order, read_target
 from nnlab.reading.frame import Table
 
@@ -30,6 +33,8 @@ class Problem:
     group: str | None
     time: str | None
     fills_gaps: bool
+    individuals: Individuals | None  # Never beside a group.
+    columns: list[Column]
     decided: Decided
 
     @property
@@ -61,51 +66,66 @@ def prepare(
     categories: Sequence[str] | None = None,
     time: str | None = None,
     missing: str = "fill",
+    as_is: Sequence[str] | None = None,
+    counts: str | None = None,
+    copies: str = "auto",
     source: str = "FILE",
     bundled: bool = False,
 ) -> Problem:
     """Turn a table into numbers. `task` is "number", "two classes", or None to follow the target.
 
-    `source` is the file's name, for messages. A `bundled` table's last column is known to be its target.
+    `source` is the file's name, for messages. Of a `bundled` table it is known that the last column is the target,
+    and that repeated rows are copies.
     """
-    columns = list(table.frame.columns)
-    chosen = Choices.resolve(
-        columns, target=target, features=features, exclude=exclude, categories=categories, group=group, time=time
+    names = list(table.frame.columns)
+    chosen = Choices(
+        features=some_of(names, features),
+        exclude=some_of(names, exclude),
+        categories=some_of(names, categories),
+        as_is=some_of(names, as_is),
+        target=one_of(names, target),
+        group=one_of(names, group),
+        time=None if is_off(names, time) else one_of(names, time),
+        counts=one_of(names, counts),
+        is_timeless=is_off(names, time),
+        fills_gaps=missing == "fill",
+        copies="once" if bundled and copies == "auto" else copies,
     )
     roles = assign_roles(table, chosen)
-    cases = counts.one_row_per_case(table, roles.counts)
-    frame, codes, slips = gaps.blank_suspects(cases, roles)
-    needed = [roles.target] if missing == "fill" else [*roles.features, roles.target]
+    cases = one_row_per_case(table, roles.counts)
+    frame, far = suspects.blank_suspects(cases.frame, roles, chosen)
+    needed = [roles.target] if chosen.fills_gaps else [*roles.features, roles.target]
     frame, incomplete = gaps.drop_incomplete(frame, needed)
 
-    frame, labels, about_target = read_target(frame, roles, task, source)
+    frame, labels, about_target = read_target(frame, roles.target, chosen.categories, task, source)
     labels = in_order(frame[roles.target], labels, positive)
     Y = encode_target(frame[roles.target], labels)
-    encoder = learn_encoder(frame, roles, table.units)
+    encoder = learn_encoder(frame[roles.features], Y, chosen, far, table.units)
     X = encoder.encode(frame)
 
     named = individuals.numbered(frame[roles.group]) if roles.group else None
-    time, times = chronology.order_in_time(frame, roles, Y)
+    time, times = chronology.order_in_time(frame, roles, chosen, X, Y)
     examples = Examples(X, Y, bool(labels), np.arange(len(X)), times)
-    examples, distinct, repeats = rows.count_copies_once(examples, encoder.slices, named, roles)
+    firsts, doubted = rows.originals(frame, examples, named, "keep" if roles.counts else chosen.copies)
+    examples, distinct, repeats = rows.count_copies_once(examples, firsts, doubted, named, roles.group)
+    once = frame.iloc[np.unique(firsts)] if repeats.copies else frame
     decided = Decided(
-        reading=table.notes,
-        roles=roles,
+        chosen=chosen,
         task=task,
+        reading=table.notes,
+        lines=cases.lines,
+        roles=roles,
         guessed_target=not target and not bundled,
-        target_is_last=roles.target == columns[-1],
-        guessed_group=roles.group != chosen.group,
         cases=len(cases.frame),
-        codes=codes,
-        slips=slips,
+        far=far,
         incomplete=incomplete,
         target=about_target,
         labels=labels_used(frame, encoder),
         filled=gaps.gaps_by_column(frame[[feature.name for feature in encoder.features if not feature.levels]]),
         time_has_gaps=bool(time and frame[time].isna().any()),
-        series=[] if time else chronology.series(frame, roles.features, Y),
+        series=[] if time else chronology.series(frame, roles, chosen, X, Y),
+        tracking=_tracking(frame, roles, Y),
         repeats=repeats,
-        runs=None if roles.group or roles.counts else individuals.find_runs(frame, roles, time),
         giveaways=leaks.giveaways(distinct, encoder),
     )
     return Problem(
@@ -118,6 +138,14 @@ def prepare(
         named_groups=named,
         group=roles.group,
         time=time,
-        fills_gaps=missing == "fill",
+        fills_gaps=chosen.fills_gaps,
+        individuals=individuals.find_individuals(once, distinct, encoder, roles, chosen, time),
+        columns=describe(names, roles, chosen, time),
         decided=decided,
     )
+
+
+def _tracking(frame: Any, roles: Roles, Y: Array) -> list[str]:
+    """Find the columns that were left out for numbering the rows, might be amounts, and go with the target."""
+    numbers = [c for c, why in roles.left_out.items() if may_measure(c, why) and holds_amounts(frame[c], [])]
+    return [c for c in numbers if evidence.association(frame[c].to_numpy(float), evidence.ranked(Y)) < 0.01]

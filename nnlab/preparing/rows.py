@@ -1,6 +1,7 @@
-"""How rows depend on each other: as copies, or in groups."""
+"""Rows that are alike: the guess that they are copies, and the twins that a split must not part."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,12 @@ lazy from scipy.sparse import coo_array, csgraph
 
 from nnlab.errors import InputError, count
 from nnlab.models.examples import Array, Examples
-from nnlab.preparing.decided import Repeats, Roles
+from nnlab.preparing.decided import Repeats
 
 FEWEST_ROWS = 8
 FEWEST_PARTS = 4  # Groups or moments.
+FEWEST_ORIGINALS = 10
+ENOUGH_SETS = 30  # With fewer sets of twins, keeping each set together would leave no link to be found.
 
 
 def row_identities(X: Array) -> Array:
@@ -26,38 +29,54 @@ def _repeats(identities: Array) -> int:
     return int(np.count_nonzero(identities != np.arange(len(identities))))
 
 
-def _is_fine(feature: Array) -> bool:
-    """Whether a feature has many values, and room for many more between them."""
-    steps = np.diff(np.unique(feature[~np.isnan(feature)]))
-    return bool(len(steps) >= 12 and np.median(steps) > 3 * steps.min())
+def originals(frame: Any, examples: Examples, named: Array | None, copies: str) -> tuple[Array, int]:
+    """Give each row the position of the row that it is a copy of, or its own. Also count the rows that might be."""
+    own = np.arange(len(frame))
+    # Rows of different groups or moments are no copies, however alike.
+    marks = [mark for mark in (named, examples.times) if mark is not None]
+    twins = row_identities(np.column_stack([examples.X, *marks]))
+    alike = row_identities(np.column_stack([twins, examples.y]))
+    if copies == "keep" or not _repeats(alike):
+        return own, 0
+    cells = np.column_stack([pd.factorize(frame[column])[0] for column in frame])
+    if copies == "once":  # Whatever numbers the rows would hide every copy.
+        return row_identities(np.column_stack([alike, cells[:, cells.max(axis=0) < len(cells) - 1]])), 0
+
+    whole = row_identities(np.column_stack([alike, cells]))
+    # Where the same features often have different targets, the rows are replicates.
+    do_agree = 10 * len(np.unique(twins[alike != alike[twins]])) <= np.count_nonzero(np.bincount(twins) > 1)
+    if _are_many(whole):
+        if do_agree and _are_finely_measured(cells[np.unique(whole)]):
+            return whole, 0
+        if (times := int(np.gcd.reduce(np.bincount(whole)))) > 1:
+            return _one_paste(whole, times), 0
+    return own, _repeats(alike) if do_agree and _are_many(alike) else 0
 
 
-def originals(features: list[Array], y: Array) -> Array:
-    """Give each row the position of the row that it is a copy of, or its own. Each feature is (rows, inputs)."""
-    rows = row_identities(np.column_stack([*features, y]))
-    own = np.arange(len(y))
-    if not _repeats(rows):
-        return own
-    # Where identical features often have different targets, the rows are replicates, and all count.
-    twins = row_identities(np.column_stack(features))
-    if 10 * len(np.unique(twins[y != y[twins]])) > np.count_nonzero(np.bincount(twins) > 1):
-        return own
-    # Shuffling keeps a column's own ties, so it cannot show that those of a finely measured one are no chance.
-    if 3 * np.count_nonzero(np.bincount(rows) > 1) > len(y) - _repeats(rows) and any(map(_is_fine, features)):
-        return rows
-    # Shuffling each column shows how many repeats come from the columns' coarseness alone.
-    rng = np.random.default_rng(0)
-    by_chance = _repeats(row_identities(np.column_stack([*map(rng.permutation, features), y])))
-    return rows if _repeats(rows) > 3 * (by_chance + 1) else own
+def _are_many(identities: Array) -> bool:
+    repeats = _repeats(identities)
+    return 5 * repeats >= len(identities) and len(identities) - repeats >= FEWEST_ORIGINALS
 
 
-def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
-    """Join the given groups with the sets of identical rows, where most rows are distinct.
+def _are_finely_measured(cells: Array) -> bool:
+    """Whether two columns each tell most of the different rows apart. No two cases then agree in both by chance."""
+    return sum(len(np.unique(column)) >= 0.8 * len(column) for column in cells.T) >= 2
+
+
+def _one_paste(identities: Array, times: int) -> Array:
+    """Of a table that was pasted several times, keep one paste, with any rows that repeat within it."""
+    earlier = pd.Series(identities).groupby(identities).cumcount().to_numpy()
+    return np.where(earlier < np.bincount(identities)[identities] // times, np.arange(len(identities)), identities)
+
+
+def leakproof_groups(X: Array, groups: Array | None = None, *, may_be_copies: bool = False) -> Array:
+    """Join the given groups with the sets of identical rows, where most rows are distinct or the rest may be copies.
 
     In a table of a few yes/no columns, identical rows are different cases, and may be split.
     """
     twins = row_identities(X)
-    if not 0 < 2 * _repeats(twins) < len(X):
+    repeats = _repeats(twins)
+    if not repeats or (2 * repeats >= len(X) and not (may_be_copies and len(X) - repeats >= ENOUGH_SETS)):
         return np.arange(len(X)) if groups is None else groups
     if groups is None:
         return twins
@@ -69,22 +88,18 @@ def leakproof_groups(X: Array, groups: Array | None = None) -> Array:
 
 
 def count_copies_once(
-    examples: Examples, slices: list[slice], named: Array | None, roles: Roles
+    examples: Examples, firsts: Array, doubted: int, named: Array | None, group: str | None
 ) -> tuple[Examples, Examples, Repeats]:
     """Return all rows and the distinct ones, both with the groups that splits must respect."""
-    # Rows of different groups or moments are no copies, however alike.
-    marks = [mark[:, None] for mark in (named, examples.times) if mark is not None]
-    features = [*(examples.X[:, columns] for columns in slices), *marks]
-    firsts = np.arange(len(examples.X)) if roles.counts else originals(features, examples.y)
     kept, positions = np.unique(firsts, return_inverse=True)
     copies = len(firsts) - len(kept)
     distinct = examples.take(kept) if copies else examples
-    groups = leakproof_groups(distinct.X, None if named is None else named[kept])
+    groups = leakproof_groups(distinct.X, None if named is None else named[kept], may_be_copies=doubted > 0)
     parts = len(np.unique(groups))
-    _refuse_too_few(len(kept), parts, roles.group)
+    _refuse_too_few(len(kept), parts, group)
     distinct = replace(distinct, groups=groups)
     every = replace(examples, groups=groups[positions]) if copies else distinct
-    return every, distinct, Repeats(copies, twins=len(kept) - parts if named is None else 0)
+    return every, distinct, Repeats(copies, doubted, twins=len(kept) - parts if named is None else 0)
 
 
 def _refuse_too_few(rows: int, parts: int, group: str | None) -> None:

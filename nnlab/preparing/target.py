@@ -8,34 +8,38 @@ import numpy as np
 from nnlab.errors import InputError, quoted
 from nnlab.models.examples import RARE, Array
 from nnlab.names import as_text, find
+from nnlab.preparing.choices import as_typed
 from nnlab.preparing.columns import MOST_LEVELS, holds_amounts
-from nnlab.preparing.decided import Roles, Target
+from nnlab.preparing.decided import Target
 from nnlab.preparing.encoding import Feature, indicators, labels_of
+from nnlab.preparing.far import FEW_VALUES
 from nnlab.preparing.rows import FEWEST_ROWS
-from nnlab.preparing.suspects import FEW_VALUES
 
 FEWEST_IN_CLASS = 3
 
 
-def read_target(frame: Any, roles: Roles, task: str | None, source: str) -> tuple[Any, list[Any], Target]:
+def read_target(
+    frame: Any, target: str, categories: list[str], task: str | None, source: str
+) -> tuple[Any, list[Any], Target]:
     """Return the rows that stay, and the target's labels, of which a number has none."""
-    observed = frame[roles.target]
+    observed = frame[target]
+    instead = _instead(target, categories, source)
     is_numeric = observed.dtype.kind in "iuf"
-    is_amount = holds_amounts(observed, roles.categories)
+    is_amount = holds_amounts(observed, categories)
     if task == "number" and not is_amount and observed.dtype.kind != "b":
         raise InputError(
-            f"The target {roles.target!r} holds labels such as {as_text(observed.iloc[0])!r}, "
-            f"and this lab needs numbers. {_instead(roles, source)}"
+            f"The target {target!r} holds labels such as {as_text(observed.iloc[0])!r}, "
+            f"and this lab needs numbers. {instead}"
         )
     if task == "number" or (task is None and is_amount and observed.nunique() != 2):
         return frame, [], Target(is_numeric, _whole_values(observed), [], 0)
 
     labels = labels_of(observed)
-    _refuse_unfit_labels(labels, roles, task, source)
+    _refuse_unfit_labels(labels, target, task, instead)
     small, is_kept = _small_classes(observed, labels)
     if small:
         frame = frame[is_kept]
-        labels = labels_of(frame[roles.target])
+        labels = labels_of(frame[target])
     return frame, labels, Target(is_numeric, 0, small, int(np.sum(~is_kept)))
 
 
@@ -66,14 +70,13 @@ def _whole_values(observed: Any) -> int:
     return values if values <= FEW_VALUES and (observed.astype(float) % 1 == 0).all() else 0
 
 
-def _refuse_unfit_labels(labels: list[Any], roles: Roles, task: str | None, source: str) -> None:
+def _refuse_unfit_labels(labels: list[Any], target: str, task: str | None, instead: str) -> None:
     texts = list(map(as_text, labels))
     if len(labels) == 1:
-        raise InputError(f"The target {roles.target!r} has only one class, {texts[0]!r}. At least two are needed.")
+        raise InputError(f"The target {target!r} has only one class, {texts[0]!r}. At least two are needed.")
     if len(labels) > 2 and task:
         raise InputError(
-            f"The target {roles.target!r} has {len(labels):,} values ({quoted(texts, 5)}), "
-            f"and this lab needs two. {_instead(roles, source)}"
+            f"The target {target!r} has {len(labels):,} values ({quoted(texts, 5)}), and this lab needs two. {instead}"
         )
 
 
@@ -90,8 +93,8 @@ def _small_classes(observed: Any, labels: list[Any]) -> tuple[list[str], Array]:
     return [as_text(labels[at]) for at in np.flatnonzero(is_small)], is_kept
 
 
-def _instead(roles: Roles, source: str) -> str:
-    words = ["nnlab", "run", source, "-p", "target", roles.target]
-    if roles.target in roles.categories:
-        words += ["-p", "categories", ",".join(roles.categories)]
+def _instead(target: str, categories: list[str], source: str) -> str:
+    words = ["nnlab", "run", source, "-p", "target", target]
+    if target in categories:
+        words += ["-p", "categories", as_typed(categories)]
     return f"Name another column with target, or use: {shlex.join(words)}"

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from nnlab.errors import count, listed, quoted
-from nnlab.names import as_text
-from nnlab.preparing.decided import Code, Decided, Giveaway, Incomplete, Labels, Reason, Slip
+from nnlab.preparing.choices import as_typed, is_off
+from nnlab.preparing.columns import MOST_LEVELS
+from nnlab.preparing.decided import Decided, Giveaway, Incomplete, Labels, Reason, Suspect
 from nnlab.preparing.encoding import GAP
 from nnlab.preparing.gaps import tally
 from nnlab.preparing.problem import Problem
@@ -23,7 +24,7 @@ def notes(problem: Problem) -> list[str]:
     decided = problem.decided
     return [
         *decided.reading,
-        *_left_out(decided),
+        *_left_out(problem),
         *_target_notes(problem),
         *map(_labels, decided.labels),
         *_row_notes(problem),
@@ -31,9 +32,14 @@ def notes(problem: Problem) -> list[str]:
     ]
 
 
-def cautions(problem: Problem) -> list[str]:
-    """For the Finding."""
-    return [*_role_cautions(problem.decided), *_cell_cautions(problem.decided), *_row_cautions(problem)]
+def cautions(problem: Problem, weak: bool = False) -> list[str]:
+    """For the Finding: the guesses that could change its answer. Beside a `weak` answer, also what was not used."""
+    return [
+        *_role_cautions(problem),
+        *_cell_cautions(problem),
+        *_row_cautions(problem),
+        *(_not_used(problem) if weak else []),
+    ]
 
 
 def alarms(problem: Problem) -> list[str]:
@@ -42,19 +48,51 @@ def alarms(problem: Problem) -> list[str]:
         return []
     return [
         f"{feature!r} may give the answer away: {_giveaway(problem, feature)} "
-        f"If so, run again with -p exclude {shlex.quote(feature)}"
+        f"If so, {advice(problem, 'exclude', feature)}."
         for feature in problem.decided.giveaways
     ]
 
 
-def _left_out(decided: Decided) -> Iterator[str]:
+def advice(problem: Problem, setting: str, *values: str) -> str:
+    """Say what to add to the command, quoted for the shell. A list keeps what the user put in it."""
+    chosen = problem.decided.chosen
+    earlier = {"exclude": chosen.exclude, "as_is": chosen.as_is}.get(setting)
+    words = ["-p", setting, values[0] if earlier is None else as_typed(list(dict.fromkeys([*earlier, *values])))]
+    if setting == "as_is" and not chosen.target and not _target_is_last(problem):
+        words += ["-p", "target", problem.target]  # Or a later column would become the last usable one.
+    return f"add {shlex.join(words)} to the command"
+
+
+def _target_is_last(problem: Problem) -> bool:
+    return problem.columns[-1].name == problem.target
+
+
+def _by_reason(problem: Problem) -> dict[Reason, list[str]]:
     by_reason: dict[Reason, list[str]] = {}
-    for column, reason in decided.roles.left_out.items():
+    for column, reason in problem.decided.roles.left_out.items():
         by_reason.setdefault(reason, []).append(column)
-    for reason, columns in by_reason.items():
-        yield f"Left out {'by' if reason == Reason.SETTINGS else 'as'} {reason}: {quoted(columns)}."
-    if (incomplete := decided.incomplete).dropped:
+    return by_reason
+
+
+def _why(reason: Reason) -> str:
+    return {Reason.SETTINGS: "by", Reason.TOO_MANY_LABELS: "for"}.get(reason, "as") + f" {reason}"
+
+
+def _left_out(problem: Problem) -> Iterator[str]:
+    for reason, columns in _by_reason(problem).items():
+        yield f"Left out {_why(reason)}: {quoted(columns)}."
+    if (incomplete := problem.decided.incomplete).dropped:
         yield f"Left out for a missing value: {_share(incomplete)}. The gaps are in {tally(incomplete.gaps)}."
+
+
+def _not_used(problem: Problem) -> Iterator[str]:
+    """The user knows what the settings left out, so only that list is cut short."""
+    parts = [
+        f"{quoted(columns, 8 if reason == Reason.SETTINGS else len(columns))}, {_why(reason)}"
+        for reason, columns in _by_reason(problem).items()
+    ]
+    if parts:
+        yield f"Not used to predict: {'; '.join(parts)}."
 
 
 def _share(incomplete: Incomplete) -> str:
@@ -71,8 +109,7 @@ def _target_notes(problem: Problem) -> Iterator[str]:
             "If they stand for classes, list it in categories."
         )
     if problem.labels and target.is_numeric:
-        for classes in dict.fromkeys([len(problem.labels) + len(target.small_classes), len(problem.labels)]):
-            yield f"{problem.target!r} holds numbers, which are taken as the names of {classes} classes."
+        yield f"{problem.target!r} holds numbers, which are taken as the names of {len(problem.labels)} classes."
 
 
 def _labels(labels: Labels) -> str:
@@ -91,31 +128,22 @@ def _row_notes(problem: Problem) -> Iterator[str]:
     decided = problem.decided
     if decided.filled:
         yield f"Gaps are filled from the other features, as learnt on the training rows: {tally(decided.filled)}."
+    if marked := [feature.name for feature in problem.encoder.features if feature.marks_gaps]:
+        yield f"A blank may mean something in {quoted(marked)}, so a further input marks it."
+    if decided.chosen.counts:
+        yield f"Each line stands for as many rows as {decided.chosen.counts!r} says, {decided.cases:,} in all."
     if problem.group:
         yield f"{problem.group!r} is the group: rows that share a value stay on one side of every split."
     if problem.time:
-        yield _time(problem)
+        undated = " A row that lacks it goes with the row above." if decided.time_has_gaps else ""
+        yield f"{problem.time!r} is the time: the checks test on later rows than they train on.{undated}"
     if decided.repeats.twins:
         yield (
             f"An earlier row's features come again in {count(decided.repeats.twins, 'row')}. "
             "The checks keep such rows on one side of each split."
         )
-    if decided.repeats.copies and not _has_many_copies(problem):
+    if decided.repeats.copies and decided.chosen.copies == "once":
         yield _copies(problem)
-
-
-def _time(problem: Problem) -> str:
-    note = f"{problem.time!r} is the time: the checks test on later rows than they train on."
-    if not problem.decided.roles.time:
-        note += " It was chosen because rows that are close in time have similar targets."
-        note += " To ignore the order, set time to off."
-    if problem.decided.time_has_gaps:
-        note += " A row that lacks it goes with the row above."
-    return note
-
-
-def _has_many_copies(problem: Problem) -> bool:
-    return 4 * problem.decided.repeats.copies > len(problem.examples.X)
 
 
 def _copies(problem: Problem) -> str:
@@ -129,37 +157,65 @@ def _giveaway(problem: Problem, feature: str) -> str:
     return f"{problem.target!r} {GIVES[problem.decided.giveaways[feature]]} {feature!r}."
 
 
-def _role_cautions(decided: Decided) -> Iterator[str]:
+def _role_cautions(problem: Problem) -> Iterator[str]:
+    decided = problem.decided
     roles = decided.roles
     if decided.guessed_target:
-        where = "the last column" if decided.target_is_last else "the last usable column"
+        where = "the last column" if _target_is_last(problem) else "the last usable column"
         yield f"No target was named, so it is {where}, {roles.target!r}."
-    if decided.guessed_group:
+    if roles.group and not decided.chosen.group:
+        yield _guessed_group(problem, roles.group)
+    if problem.time and not decided.chosen.time:
+        can_be_off = is_off([column.name for column in problem.columns], "off")
+        other = advice(problem, "time", "off") if can_be_off else advice(problem, "exclude", problem.time)
         yield (
-            f"{roles.group!r} was taken for an identifier, and the scores are for new values of it. "
-            "If it is a feature, list it in features."
+            f"{problem.time!r} was taken for the time, so a shared trend counts as no link. "
+            f"To ignore the order, {other}."
         )
-    if roles.counts:
+    if roles.counts and not decided.chosen.counts:
         yield (
             f"Each line was taken to stand for as many rows as {roles.counts!r} says, {decided.cases:,} in all. "
-            "If that is a measurement, list it in features."
+            f"If that is a measurement, {advice(problem, 'as_is', roles.counts)}."
+        )
+    if roles.may_count:
+        yield f"If {roles.may_count!r} counts the cases of each line, {advice(problem, 'counts', roles.may_count)}."
+    for column in decided.tracking:
+        yield (
+            f"{column!r} was left out as a row number, but goes with the target. "
+            f"If it measures something, {advice(problem, 'as_is', column)}."
         )
 
 
-def _cell_cautions(decided: Decided) -> Iterator[str]:
-    if decided.codes:
-        yield f"Taken as a code for a missing value: {listed(map(_code, decided.codes), 5)}."
-    if decided.slips:
-        yield f"Far from the rest of its column, and so taken as missing: {listed(map(_slip, decided.slips), 5)}."
+def _guessed_group(problem: Problem, group: str) -> str:
+    assert problem.named_groups is not None
+    other = f"If it is a feature, {advice(problem, 'as_is', group)}."
+    if problem.named_groups.max() >= MOST_LEVELS:  # As many inputs could pass the limits.
+        other = f"To ignore it, {advice(problem, 'exclude', group)}."
+    return f"{group!r} was taken for an identifier, and the scores are for new values of it. {other}"
 
 
-def _code(code: Code) -> str:
-    return f"{' and '.join(map(as_text, code.values))} in {code.column!r} ({code.cells:,} cells)"
+def _cell_cautions(problem: Problem) -> Iterator[str]:
+    decided = problem.decided
+    blanked = decided.far.blanked
+    if codes := [_cells(suspect, decided) for suspect in blanked if suspect.is_code]:
+        yield f"Taken as a code for a missing value: {listed(codes, 5)}."
+    if slips := [_cells(suspect, decided) for suspect in blanked if not suspect.is_code]:
+        yield f"Far from the rest of its column, and so taken as missing: {listed(slips, 5)}."
+    if blanked:
+        yield f"To use such values as they stand, {advice(problem, 'as_is', *(s.column for s in blanked))}."
+    if doubted := [_cells(suspect, decided) for suspect in decided.far.doubted]:
+        yield (
+            f"Far from the rest of its column, and kept: {listed(doubted, 5)}. "
+            "That sways the result, so correct or empty any cell that is a slip or a code."
+        )
 
 
-def _slip(slip: Slip) -> str:
-    place = f"row {slip.row + 1}" if slip.line is None else f"line {slip.line}"
-    return f"{slip.value:.10g} in {slip.column!r} ({place})"
+def _cells(suspect: Suspect, decided: Decided) -> str:
+    values = listed((f"{value:.10g}" for value in suspect.values), 3)
+    kind = "line" if len(decided.lines) else "row"
+    places = [decided.lines[row] if len(decided.lines) else row + 1 for row in suspect.rows[:4]]
+    where = f"{kind}{'s' if len(places) > 1 else ''} {listed(places)}"
+    return f"{values} in {suspect.column!r} ({where if len(places) <= 2 else count(len(suspect.rows), 'cell')})"
 
 
 def _row_cautions(problem: Problem) -> Iterator[str]:
@@ -174,12 +230,12 @@ def _row_cautions(problem: Problem) -> Iterator[str]:
     for column in decided.series:
         yield (
             f"The rows form a series along {column!r}, and the scores hold for filling in between them. "
-            f"To test on later rows, and to discount a shared trend, set time to {column!r}."
+            f"To test on later rows, and to discount a shared trend, {advice(problem, 'time', column)}."
         )
-    if _has_many_copies(problem):
-        yield _copies(problem)
-    if runs := decided.runs:
+    if decided.repeats.copies and decided.chosen.copies == "auto":
+        yield f"{_copies(problem)} If they are different cases, {advice(problem, 'copies', 'keep')}."
+    if decided.repeats.doubted:
         yield (
-            f"The rows come in {runs.count:,} runs, one for each {runs.column!r}. The scores hold for more rows of "
-            f"these same {runs.count:,}. If they are individuals, set group to {runs.column!r} to score new ones."
+            f"{count(decided.repeats.doubted, 'row')} repeat an earlier row's features and target, and all count. "
+            f"If they are copies, {advice(problem, 'copies', 'once')}."
         )

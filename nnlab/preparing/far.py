@@ -1,0 +1,77 @@
+"""What one column shows of its far values, whatever the other columns hold."""
+
+import numpy as np
+
+from nnlab.models.examples import Array
+
+NINES = [10.0**digits - 1 for digits in range(2, 10)] + [999.9, 999.99, 9999.9]
+NEGATIVE_CODES = [*(-code for code in NINES), -9.0, -99.9, -99.99]
+MISSING_CODES = [*NINES, *NEGATIVE_CODES]
+# A wild value lies this many ranges beyond the rest of its column.
+WILD = 20
+FEW_VALUES = 10
+
+
+def beyond(numbers: Array, low: float, high: float, ranges: float | Array) -> Array:
+    margin = ranges * (high - low)
+    return (numbers < low - margin) | (numbers > high + margin)
+
+
+def sure_codes(numbers: Array) -> Array:
+    """Mark codes such as -999 in a column that is otherwise never negative, if they repeat or lie far out."""
+    is_code = np.isin(numbers, NEGATIVE_CODES)
+    rest = numbers[~is_code & ~np.isnan(numbers)]
+    if not is_code.any() or not len(rest) or rest.min() < 0 or rest.min() == rest.max():
+        return np.zeros(len(numbers), bool)
+    return is_code & (_repeats(numbers, is_code) | beyond(numbers, rest.min(), rest.max(), 1))
+
+
+def likely_codes(numbers: Array) -> Array:
+    """Mark codes that repeat, and lie beyond the rest of the column by more than their range and half their size."""
+    is_code = np.isin(numbers, MISSING_CODES)
+    rest = numbers[~is_code & ~np.isnan(numbers)]
+    if not is_code.any() or not len(rest) or rest.min() == rest.max():
+        return np.zeros(len(numbers), bool)
+    is_far = beyond(numbers, rest.min(), rest.max(), 1) & (np.abs(numbers) > 1.5 * np.abs(rest).max())
+    return _repeats(numbers, is_code & is_far)
+
+
+def _repeats(numbers: Array, marked: Array) -> Array:
+    values, counts = np.unique(numbers[marked], return_counts=True)
+    return np.isin(numbers, values[counts > 1])
+
+
+def end_in_nine(numbers: Array) -> bool:
+    """Whether most values end in 9, as prices do. Among those, 99 is one more."""
+    values = np.unique(numbers[~np.isnan(numbers)])
+    nines = np.count_nonzero((values % 10 == 9) | np.isclose(values % 1, 0.99) | np.isclose(values % 10, 9.9))
+    return bool(nines >= 2 and 2 * nines > len(values))
+
+
+def far_above(numbers: Array, ranges: float) -> Array:
+    """Mark the few highest values that a gap of so many times the others' range parts from them."""
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) < 4:
+        return np.zeros(len(numbers), bool)
+    few = max(len(values) // 20, 2) if len(values) > FEW_VALUES else 1
+    ends = values[-few - 1 :]
+    floor = values[few] if len(values) > FEW_VALUES else values[0]  # The lowest may be wild too.
+    breaks = np.flatnonzero(np.diff(ends) > ranges * (ends[:-1] - floor))
+    marked: Array = numbers > ends[breaks[0] if len(breaks) else -1]
+    return marked if 3 * marked.sum() < np.count_nonzero(~np.isnan(numbers)) else np.zeros_like(marked)
+
+
+def chance_of_gap(numbers: Array, marked: Array) -> float:
+    """How often a tail as heavy as that of the other values leaves so wide a gap below the marked ones.
+
+    In a Pareto tail, the k-th step from the top, in logarithms and times k, is exponential with one mean for all k.
+    A lognormal tail is lighter, so this errs towards "often".
+    """
+    rest = np.sort(numbers[~marked & ~np.isnan(numbers)])
+    heights = rest - rest[len(rest) // 20]
+    top = np.log(heights[heights > 0][-max(len(rest) // 5, 8) :])
+    if len(top) < 4:
+        return 1.0
+    gap = np.log(numbers[marked].min() - rest[len(rest) // 20]) - top[-1]
+    steps = np.sum(top - top[0])
+    return float((steps / (steps + gap)) ** (len(top) - 1))

@@ -50,6 +50,63 @@ variants <- list(
   net("body", "height_cm + ankles_cm ~ wrists_cm", 11, hidden = 2, threshold = 0.5)
 )
 
+# The options of the paper, each on both tables. A function is recorded by its name, which the tests know too.
+# R hands an error function its y under another name, so that is the first of the dots.
+functions <- list(
+  softplus = function(x) log(1 + exp(x)),
+  steep = function(x) 1 / (1 + exp(-2 * x)),
+  linex = function(x, ...) exp(x - ..1) - x + ..1 - 1,
+  deviance = function(x, ...) -(..1 * log(x) + (1 - ..1) * log(1 - x))
+)
+shown_rows <- c(1, 40, 120)
+option <- function(table, formula, seed, arguments) {
+  given <- lapply(arguments, function(x) if (is.character(x) && x %in% names(functions)) functions[[x]] else x)
+  seed_with(seed)
+  fit <- do.call(neuralnet, c(list(as.formula(formula), tables[[table]], likelihood = TRUE), given))
+  result <- function(row) I(unname(fit$result.matrix[row, ]))
+  list(
+    table = table, formula = formula, seed = seed, arguments = arguments,
+    error = result("error"), steps = result("steps"), aic = result("aic"), bic = result("bic"),
+    weights = lapply(fit$weights, unlist),
+    outputs = unname(fit$net.result[[1]][shown_rows, , drop = FALSE]),
+    generalized_weights = unname(fit$generalized.weights[[1]][shown_rows, , drop = FALSE])
+  )
+}
+on_curve <- function(seed, ...) option("mortality", "log_death_probability ~ age", seed, list(...))
+on_people <- function(seed, ...) option("body", "male ~ height_cm + wrists_cm", seed, list(..., linear.output = FALSE))
+on_both <- function(seed, ...) list(on_curve(seed, ..., threshold = 0.5), on_people(seed, ..., threshold = 1))
+paper_options <- c(
+  on_both(1, hidden = 2, exclude = c(5, 1)),
+  on_both(2, hidden = 2, exclude = c(3, 1), rep = 2),
+  on_both(3, hidden = 2, exclude = c(4, 1, 7), constant.weights = c(0.5, -1)),
+  on_both(4, hidden = c(2, 2), exclude = rbind(c(1, 1, 2), c(2, 3, 1), c(3, 1, 1))),
+  on_both(5, hidden = 2, exclude = rbind(c(1, 2, 1), c(2, 1, 1)), constant.weights = c(1.5, -0.5)),
+  on_both(6, hidden = 2, exclude = 3, algorithm = "backprop", learningrate = 0.005),
+  list(on_curve(7, hidden = 1, exclude = 1, startweights = c(0.1, -0.2, 0.3), threshold = 0.5)),
+  on_both(8, hidden = 2, learningrate.limit = list(min = 1e-3, max = 0.05)),
+  on_both(9, hidden = 2, learningrate.limit = list(min = 1e-4, max = 1)),
+  on_both(10, hidden = 2, learningrate.factor = list(minus = 0.3, plus = 1.5)),
+  on_both(11, hidden = 2, algorithm = "rprop-", learningrate.limit = c(1e-3, 0.05), learningrate.factor = c(0.7, 1.1)),
+  list(
+    on_curve(12, hidden = 1, learningrate.limit = list(min = 0.15, max = 0.5), threshold = 12),
+    on_curve(3, hidden = 1, algorithm = "sag", learningrate.limit = c(1e-3, 0.05), threshold = 8),
+    on_curve(3, hidden = 1, algorithm = "slr", learningrate.limit = c(1e-3, 0.2), exclude = 1, threshold = 5)
+  ),
+  on_both(13, hidden = 2, act.fct = "softplus"),
+  on_both(14, hidden = c(3, 2), act.fct = "steep"),
+  on_both(15, hidden = 2, err.fct = "linex"),
+  on_both(16, hidden = 2, act.fct = "steep", err.fct = "linex", algorithm = "backprop", learningrate = 0.002),
+  on_both(17, hidden = 2, act.fct = "tanh"),
+  list(
+    on_people(18, hidden = 2, err.fct = "deviance", threshold = 1),
+    on_people(19, hidden = 2, err.fct = "ce", act.fct = "steep", threshold = 2),
+    on_people(20, hidden = 0, err.fct = "ce", threshold = 0.01),
+    option("body", "sex ~ height_cm + wrists_cm", 21, list(hidden = c(3, 2), err.fct = "ce", linear.output = FALSE, threshold = 5))
+  )
+)
+# R gives these constants to the weights in their own order, not in that of the rows.
+unsorted <- on_curve(1, hidden = 2, exclude = rbind(c(2, 3, 1), c(1, 2, 1)), constant.weights = c(10, 20), threshold = 1e9)
+
 sex_lab <- function() {
   seed_with(123)
   rows <- sample(nrow(body), round(0.8 * nrow(body)))
@@ -126,7 +183,7 @@ jsonlite::write_json(
     made_with = paste(R.version.string, "and neuralnet", packageVersion("neuralnet")),
     random = draws, mortality_lab = lab_fits, neuralnet = variants, sex_lab = sex_lab(), spam_lab = spam_lab(),
     glm = logistic(body), glm_aliased = logistic(data.frame(body[1:2], twice = 2 * body[[1]], flat = 3, body[3:5])),
-    edges = edges,
+    edges = edges, paper_options = paper_options, unsorted_constants = unsorted,
     wilson_13_of_15 = suppressWarnings(prop.test(13, 15, correct = FALSE))$conf.int[1:2]
   ),
   "tests/fixtures/r_answers.json",

@@ -6,7 +6,7 @@ import json
 
 import pytest
 from hypothesis import settings
-from support import ROOT, SHARED, nnlab_command
+from support import ROOT, SHARED, bundled, nnlab_command, standardised
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -32,6 +32,16 @@ def reference(shared):
 def r_answers():
     """Recorded by scripts/record_r_answers.R."""
     return json.loads((ROOT / "tests/fixtures/r_answers.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def r_tables():
+    """The tables that those answers were recorded on."""
+    body = bundled("body")
+    return {
+        "mortality": standardised(bundled("us_mortality")),
+        "body": standardised(body.iloc[:, :4]).assign(male=(body.sex == "M") * 1.0, sex=body.sex),
+    }
 
 
 @pytest.fixture(scope="session")

@@ -11,15 +11,6 @@ from nnlab import ConvergenceWarning, InputError, r
 from nnlab.r._formula import levels
 
 
-@pytest.fixture(scope="module")
-def tables():
-    body = bundled("body")
-    return {
-        "mortality": standardised(bundled("us_mortality")),
-        "body": standardised(body.iloc[:, :4]).assign(male=(body.sex == "M") * 1.0, sex=body.sex),
-    }
-
-
 def train_like(case, formula, table):
     arguments = {name.replace(".", "_"): value for name, value in dict(case["arguments"]).items()}
     net = r.neuralnet(formula, table, seed=case["seed"], **arguments)
@@ -48,9 +39,9 @@ def test_reference_draws(reference):
 
 
 @pytest.mark.parametrize("position", range(13))
-def test_neuralnet_options_step_for_step(r_answers, tables, position):
+def test_neuralnet_options_step_for_step(r_answers, r_tables, position):
     case = r_answers["neuralnet"][position]
-    train_like(case, case["formula"], tables[case["table"]])
+    train_like(case, case["formula"], r_tables[case["table"]])
 
 
 def test_neuralnet_on_the_course_tables(reference, shared):
@@ -62,14 +53,14 @@ def test_neuralnet_on_the_course_tables(reference, shared):
         train_like(case, "male ~ .", standardised(people.iloc[:, :4]).assign(male=people.MF == "M"))
 
 
-def test_a_random_continues_its_stream_as_repetitions_do(tables):
+def test_a_random_continues_its_stream_as_repetitions_do(r_tables):
     stream, formula = r.Random(6), "log_death_probability ~ age"
-    one_by_one = [r.neuralnet(formula, tables["mortality"], 2, 0.1, seed=stream).steps_ for _ in range(3)]
-    assert one_by_one == r.neuralnet(formula, tables["mortality"], 2, 0.1, rep=3, seed=6).repetitions_.steps.tolist()
+    one_by_one = [r.neuralnet(formula, r_tables["mortality"], 2, 0.1, seed=stream).steps_ for _ in range(3)]
+    assert one_by_one == r.neuralnet(formula, r_tables["mortality"], 2, 0.1, rep=3, seed=6).repetitions_.steps.tolist()
 
 
-def test_all_repetitions_are_listed_and_the_best_is_used_and_named(tables):
-    table = tables["mortality"]
+def test_all_repetitions_are_listed_and_the_best_is_used_and_named(r_tables):
+    table = r_tables["mortality"]
     with pytest.warns(ConvergenceWarning, match="of 5 repetitions reached stepmax"):
         net = r.neuralnet("log_death_probability ~ age", table, 2, 0.1, stepmax=290, rep=5, seed=6)
     listing = net.repetitions_
@@ -80,8 +71,8 @@ def test_all_repetitions_are_listed_and_the_best_is_used_and_named(tables):
     assert 0.5 * np.square(net.predict(table) - table.log_death_probability).sum() == pytest.approx(net.error_)
 
 
-def test_weights_go_back_in_as_startweights_and_columns_match_by_name(tables):
-    body = tables["body"]
+def test_weights_go_back_in_as_startweights_and_columns_match_by_name(r_tables):
+    body = r_tables["body"]
     net = r.neuralnet("male ~ height_cm + wrists_cm", body, 3, threshold=1, seed=1)
     assert [layer.shape for layer in net.weights_] == [(3, 3), (4, 1)]
     assert r.neuralnet("male ~ height_cm + wrists_cm", body, 3, threshold=1, startweights=net.weights_).steps_ == 1
@@ -91,8 +82,7 @@ def test_weights_go_back_in_as_startweights_and_columns_match_by_name(tables):
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("male ~ height_cm", {"likelihood": True}, "no option 'likelihood'"),
-        ("male ~ height_cm", {"learningrate_limit": (0, 1)}, "no option 'learningrate_limit'"),
+        ("male ~ height_cm", {"learning_rate": 0.1}, "no option 'learning_rate'"),
         ("male ~ height_cm", {"algorithm": "backprop"}, "learningrate must be"),
         ("male ~ height_cm", {"algorithm": "backprop", "learningrate": 5, "stepmax": 999}, "overflowed"),
         ("male ~ height_cm", {"startweights": [1, 2]}, "must be 4 finite numbers"),
@@ -103,9 +93,9 @@ def test_weights_go_back_in_as_startweights_and_columns_match_by_name(tables):
         ("male ~ .", {}, "'sex' is not numeric"),
     ],
 )
-def test_neuralnet_refuses_by_name(tables, formula, options, message):
+def test_neuralnet_refuses_by_name(r_tables, formula, options, message):
     with pytest.raises(InputError, match=message):
-        r.neuralnet(formula, tables["body"], seed=1, **options)
+        r.neuralnet(formula, r_tables["body"], seed=1, **options)
 
 
 @pytest.mark.parametrize("case", ["glm", "glm_aliased"])

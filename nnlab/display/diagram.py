@@ -1,6 +1,7 @@
 """Network diagrams."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
 
 def shown_nodes(layers: Sequence[Array]) -> list[Array]:
     """Choose the nodes to draw in each column: those with the largest outgoing weights."""
-    strengths = [np.abs(layer[:, 1:]).sum(axis=0) for layer in layers] + [np.ones(len(layers[-1]))]
+    strengths = [np.nansum(np.abs(layer[:, 1:]), axis=0) for layer in layers] + [np.ones(len(layers[-1]))]
     return [np.sort(np.argsort(-strength, kind="stable")[:MOST_NODES]) for strength in strengths]
 
 
@@ -32,19 +33,23 @@ def plot_network(
     width: float = HALF,
     ax: Axes | None = None,
 ) -> Axes:
-    """Edges are as thick as their weight: solid blue if positive, dashed orange if negative. Nodes show biases."""
+    """Edges are as thick as their weight: solid blue if positive, dashed orange if negative. Nodes show biases.
+
+    A weight that is NaN is absent.
+    """
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
     labels = [wrapped(inputs[node], 16) for node in nodes[0]]
     names = [wrapped(outputs[node], 12) for node in nodes[-1]]
     ax = panel(*_size(nodes, labels, names, width), ax=ax)
     heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]
-    largest = max(np.abs(layer[:, 1:]).max() for layer in layers) or 1.0
+    largest = max(np.nanmax(np.abs(layer[:, 1:]), initial=0) for layer in layers) or 1.0
     for column, layer in enumerate(layers):
         weights = layer[np.ix_(nodes[column + 1], 1 + nodes[column])].ravel()
         _draw_edges(ax, column, weights, heights, largest)
         for node, height in zip(nodes[column + 1], heights[column + 1], strict=True):
-            ax.text(column + 1, height, number(layer[node, 0]), size=9, ha="center", va="center", bbox=NODE)
+            bias = "   " if np.isnan(layer[node, 0]) else number(layer[node, 0])
+            ax.text(column + 1, height, bias, size=9, ha="center", va="center", bbox=NODE)
 
     ax.plot(np.zeros(len(labels)), heights[0], "o", color="#555555", markersize=6, clip_on=False)
     for label, height in zip(labels, heights[0], strict=True):
@@ -72,7 +77,11 @@ def _size(nodes: Sequence[Array], labels: list[str], names: list[str], width: fl
 def _draw_edges(ax: Axes, column: int, weights: Array, heights: Sequence[Array], largest: float) -> None:
     """Join a column of nodes to the next."""
     sources, targets = heights[column : column + 2]
-    ends = [((column, low), (column + 1, high)) for high in targets for low in sources]
+    is_present = ~np.isnan(weights)
+    ends = list(compress((((column, low), (column + 1, high)) for high in targets for low in sources), is_present))
+    weights = weights[is_present]
+    if not ends:
+        return
     edges = LineCollection(
         ends,
         linewidths=0.4 + 2.8 * np.abs(weights) / largest,
@@ -83,7 +92,7 @@ def _draw_edges(ax: Axes, column: int, weights: Array, heights: Sequence[Array],
     ax.add_collection(edges)
     # Numbers fit only on a fan, where no edges cross.
     if len(weights) <= MOST_NUMBERS and 1 in (len(sources), len(targets)):
-        along = 0.5 if len(weights) == 1 else 0.55 if len(sources) == 1 else 0.45
+        along = 0.5 if len(is_present) == 1 else 0.55 if len(sources) == 1 else 0.45
         for weight, ((_, low), (_, high)) in zip(weights, ends, strict=True):
             height = low + along * (high - low)
             ax.text(column + along, height, number(weight), size=9, ha="center", va="center", bbox=BACKING)

@@ -20,12 +20,15 @@ def tex(value: float, digits: int = 4) -> str:
 
 
 def weighted_sum(weights: Array, symbols: Sequence[str], per_line: int = 3) -> str:
-    """Write bias + weight × symbol + …, in lines short enough for a phone."""
-    terms = [tex(weights[0])]
-    for weight, symbol in zip(weights[1 : 1 + MOST_TERMS], symbols, strict=False):
-        terms.append(rf"{'-' if weight < 0 else '+'} {tex(abs(weight))}\,{symbol}")
-    if len(symbols) > MOST_TERMS:
+    """Write bias + weight × symbol + …, in lines short enough for a phone. A weight that is NaN is absent."""
+    products = [(weight, symbol) for weight, symbol in zip(weights[1:], symbols, strict=True) if not np.isnan(weight)]
+    terms = [rf"{'-' if weight < 0 else '+'} {tex(abs(weight))}\,{symbol}" for weight, symbol in products[:MOST_TERMS]]
+    if len(products) > MOST_TERMS:
         terms.append(r"+ \cdots")
+    if np.isnan(weights[0]):
+        terms[:1] = [terms[0].removeprefix("+ ") if terms else "0"]
+    else:
+        terms.insert(0, tex(weights[0]))
     lines = (" ".join(terms[start : start + per_line]) for start in range(0, len(terms), per_line))
     return r" \\ &\qquad ".join(lines)
 
@@ -48,7 +51,7 @@ def input_symbols(count: int) -> list[str]:
 
 
 def network_equations(fit: Fit) -> str:
-    layers = fit.layers
+    layers = fit.network.present(fit.weights)
     network = fit.network
     lines = []
     symbols = input_symbols(network.sizes[0])
@@ -70,19 +73,29 @@ def network_equations(fit: Fit) -> str:
 
 def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     """Say in words how the symbols relate to the table's columns."""
+    return f"{_input_key(fit, inputs)} {_output_key(fit, outputs)}"
+
+
+def _input_key(fit: Fit, inputs: Sequence[str]) -> str:
     parts = []
     scaling = zip(input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False)
     for symbol, column, centre, spread in scaling:
         shifted = f"({name(column)} {'+' if centre < 0 else MINUS} {number(abs(centre), 4)}) / {number(spread, 4)}"
         parts.append(f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}")
     key = "Here " + "; ".join(parts) + ("; and so on." if len(inputs) > MOST_TERMS else ".")
+    if "f" in fit.network.activation_names:
+        key += " The function $f$ is your own activation."
+    return key
+
+
+def _output_key(fit: Fit, outputs: Sequence[str]) -> str:
     if fit.network.output == "softmax":
-        return f"{key} The softmax of the outputs gives the probabilities of the classes."
+        return "The softmax of the outputs gives the probabilities of the classes."
     if len(outputs) > 1:
-        return f"{key} The outputs are {', '.join(map(name, outputs))}."
+        return f"The outputs are {', '.join(map(name, outputs))}."
     if fit.network.output == "logistic":
-        return f"{key} The output $p$ is the probability of {name(outputs[0])}."
+        return f"The output $p$ is the probability of {name(outputs[0])}."
     centre = fit.scale_y.centre[0]
     spread = fit.scale_y.spread[0]
     value = "o" if (centre, spread) == (0, 1) else rf"{tex(centre)} + {tex(spread)}\,o"
-    return f"{key} The model's value for {name(outputs[0])} is ${value}$."
+    return f"The model's value for {name(outputs[0])} is ${value}$."

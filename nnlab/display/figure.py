@@ -23,7 +23,9 @@ from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
 lazy from IPython.display import display
 
+from nnlab import rules
 from nnlab.display.text import MINUS, numbers, plain_text
+from nnlab.files import publish
 from nnlab.models.examples import Array
 
 BLUE = "#0072B2"
@@ -187,6 +189,15 @@ def _drawing(part: Axes | Figure) -> Figure:
     drawing = part.get_figure(root=True)
     assert drawing is not None
     return drawing
+
+
+def save(part: Axes | Figure, path: Path) -> None:
+    """Write a picture in the format that the file's ending names."""
+    content = io.BytesIO()
+    with _styling():
+        kind = rules.choice(["png", "svg", "pdf", "jpg"]).check("The ending of a picture's file", path.suffix[1:])
+        _drawing(part).savefig(content, format=kind, bbox_inches="tight", dpi=2 * PIXELS_PER_INCH)
+    publish({path: content.getvalue()})
 
 
 def image(part: Axes | Figure) -> str:

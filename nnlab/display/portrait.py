@@ -11,5 +11,5 @@ from nnlab.models.fit import Fit
 
 def portrait(fit: Fit, inputs: Sequence[str], outputs: Sequence[str], summary: str) -> str:
     """Return Markdown: the summary, a diagram and the equations."""
-    diagram = image(plot_network(fit.layers, inputs, outputs))
+    diagram = image(plot_network(fit.network.present(fit.weights), inputs, outputs))
     return "\n\n".join([escape(summary), diagram, network_equations(fit), symbol_key(fit, inputs, outputs), ""])

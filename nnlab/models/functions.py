@@ -4,6 +4,7 @@ An activation overwrites its argument. A slope is written in terms of the activa
 """
 
 from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -74,3 +75,23 @@ def cross_entropy(p: Array, y: Array, floor: float = 1e-8) -> Array:
 Function = Callable[[Array], Array]
 ACTIVATIONS: dict[str, Function] = {f.__name__: f for f in (logistic, tanh, relu, linear, softmax)}
 SLOPES: dict[str, Function] = {"logistic": logistic_slope, "tanh": tanh_slope, "relu": relu_slope}
+
+
+class Activation(Protocol):
+    """A layer's function. `slope` is given the values of the last `apply`."""
+
+    @property
+    def apply(self) -> Function: ...
+
+    @property
+    def slope(self) -> Function: ...
+
+
+class _BuiltIn(NamedTuple):
+    apply: Function
+    slope: Function
+
+
+def built_in(name: str) -> Activation:
+    """A linear output has a slope of 1, and a softmax's cancels against its cross-entropy."""
+    return _BuiltIn(ACTIVATIONS[name], SLOPES.get(name, np.ones_like))

@@ -1,4 +1,4 @@
-"""The shape of a feed-forward network, and where each weight lies in its flat vector."""
+"""A feed-forward network's shape and functions, and where each weight lies in its flat vector."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from nnlab.models.examples import Array
+from nnlab.models.functions import Activation, built_in, cross_entropy
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,33 @@ class Network:
             blocks.append(weights[..., start:stop].reshape(*weights.shape[:-1], units, 1 + inputs))
             start = stop
         return blocks
+
+    def present(self, weights: Array) -> list[Array]:
+        """Return the layers as they are shown, with NaN for a weight that is no part of the network."""
+        return self.layers(weights)
+
+    @property
+    def activation_names(self) -> list[str]:
+        return [self.activation] * (len(self.sizes) - 2) + [self.output]
+
+    def activations(self) -> list[Activation]:
+        return list(map(built_in, self.activation_names))
+
+    def losses(self, output: Array, Y: Array) -> Array:
+        """Return the loss of each output in each row."""
+        if self.loss == "sse":
+            squares: Array = np.square(output - Y)
+            return 0.5 * squares
+        return -Y * np.log(output + 1e-30) if self.output == "softmax" else cross_entropy(output, Y)
+
+    def output_deltas(self, top: Activation, output: Array, Y: Array, out: Array) -> None:
+        """Write the loss's derivative by the last layer's sums. With cross-entropy, that layer's slope cancels."""
+        np.subtract(output, Y, out=out)
+        if self.loss == "sse" and self.output != "linear":
+            out *= top.slope(output)
+
+    def hold(self, gradient: Array) -> None:
+        """Clear the gradient of any weights that must not move. Here all may."""
 
     @cached_property
     def penalised(self) -> Array:

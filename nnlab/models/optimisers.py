@@ -1,6 +1,8 @@
 """Optimisers that use the gradient alone: gradient descent and the Rprop family."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -62,11 +64,31 @@ class GradientDescent(FirstOrder):
         weights -= self.learning_rate * self.gradient
 
 
-SMALLEST_STEP = np.array(1e-10)
-LARGEST_STEP = np.array(0.1)
+FIRST_STEP = 0.1
 # Indexed by the agreement of two signs: 0, 1 or -1.
-GROWTH = np.array([1.0, 1.2, 0.5])
 REMEMBER = np.array([1.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True)
+class StepRule:
+    """How Rprop's step sizes change. A growing one stops at `largest`, and a shrinking one at `smallest`."""
+
+    smallest: float = 1e-10
+    largest: float = 0.1
+    shrink: float = 0.5
+    grow: float = 1.2
+
+    @cached_property
+    def by_agreement(self) -> tuple[Array, Array, Array]:
+        """The factor, the floor and the ceiling where two signs' product is 0, 1 or -1."""
+        return (
+            np.array([1, self.grow, self.shrink]),
+            np.array([0, 0, self.smallest]),
+            np.array([np.inf, self.largest, np.inf]),
+        )
+
+
+USUAL_STEPS = StepRule()
 
 
 class RpropMinus(FirstOrder):
@@ -75,15 +97,19 @@ class RpropMinus(FirstOrder):
     Riedmiller (1994), Computer Standards & Interfaces 16, 265-278.
     """
 
+    def __init__(self, threshold: float, steps: StepRule = USUAL_STEPS) -> None:
+        super().__init__(threshold)
+        self.steps = steps
+
     def begin(self, stack: Stack) -> None:
-        self.sizes = np.full(stack.weights.shape, LARGEST_STEP)
+        self.sizes = np.full(stack.weights.shape, FIRST_STEP)
         self.signs = np.zeros(stack.weights.shape)
 
     def adapt(self, signs: Array) -> Array:
-        """Grow a step whose sign holds, and halve one whose sign flips."""
+        """Grow a step whose sign holds, and shrink one whose sign flips."""
         agreement: Array = (signs * self.signs).astype(np.intp)
-        sizes = self.sizes * GROWTH.take(agreement, mode="wrap")
-        self.sizes = np.maximum(np.minimum(sizes, LARGEST_STEP), SMALLEST_STEP)
+        factor, floor, ceiling = self.steps.by_agreement
+        self.sizes = np.maximum(np.minimum(self.sizes * factor[agreement], ceiling[agreement]), floor[agreement])
         return agreement
 
     def update(self, weights: Array) -> None:
@@ -104,10 +130,9 @@ class RpropPlus(RpropMinus):
         """Step against the sign. After a flip, that undoes the last move."""
         signs = np.sign(self.gradient)
         before = self.sizes
-        agreement = self.adapt(signs)
-        # The larger size is the grown one, or else the one last used.
-        weights -= signs * np.maximum(before, self.sizes)
-        self.signs = signs * REMEMBER.take(agreement, mode="wrap")
+        remember = REMEMBER[self.adapt(signs)]
+        weights -= signs * np.where(remember, self.sizes, before)
+        self.signs = signs * remember
 
 
 class GlobalRprop(RpropMinus):
@@ -116,8 +141,8 @@ class GlobalRprop(RpropMinus):
     Anastasiadis, Magoulas and Vrahatis (2005), Neurocomputing 64, 253-270.
     """
 
-    def __init__(self, threshold: float, *, by_gradient: bool) -> None:
-        super().__init__(threshold)
+    def __init__(self, threshold: float, steps: StepRule = USUAL_STEPS, *, by_gradient: bool) -> None:
+        super().__init__(threshold, steps)
         self.by_gradient = by_gradient
 
     def correct(self) -> None:
@@ -126,4 +151,5 @@ class GlobalRprop(RpropMinus):
         chosen = np.arange(len(gradient)), np.where(gradient != 0, measure, np.inf).argmin(axis=1)
         others = self.sizes * gradient
         others[chosen] = 0
-        self.sizes[chosen] = np.clip(-(1e-6 + others.sum(axis=1)) / gradient[chosen], SMALLEST_STEP, LARGEST_STEP)
+        descending = -(1e-6 + others.sum(axis=1)) / gradient[chosen]
+        self.sizes[chosen] = np.clip(descending, self.steps.smallest, self.steps.largest)

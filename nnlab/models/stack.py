@@ -8,7 +8,6 @@ from typing import Self
 
 import numpy as np
 
-from nnlab.models import functions
 from nnlab.models.examples import Array
 from nnlab.models.network import Network
 
@@ -51,17 +50,16 @@ class Stack:
         self.values = [*(layer[:, 1:] for layer in hidden), self.output]
         self.deltas = [signals(units) for units in network.sizes[1:]]
         self.gradient = np.empty_like(weights)
-        self.slope = functions.SLOPES[network.activation]
+        self.activations = network.activations()
 
         # Views are made once: for a small network, making them costs as much as the arithmetic.
         W = network.layers(weights)
-        names = [network.activation] * len(hidden) + [network.output]
-        activations = [functions.ACTIVATIONS[name] for name in names]
-        self.upward = list(zip(W, self.inputs, activations, self.values, strict=True))
+        self.upward = list(zip(W, self.inputs, [each.apply for each in self.activations], self.values, strict=True))
         # From a single unit the matrix product is an outer product, which broadcasting does faster.
+        below = zip(W[1:], self.deltas[1:], self.activations, self.values, self.deltas, strict=False)
         self.downward = [
-            (np.matmul if above.shape[1] > 1 else np.multiply, above[..., 1:].mT, delta_above, a, delta)
-            for above, delta_above, a, delta in zip(W[1:], self.deltas[1:], self.values, self.deltas, strict=False)
+            (np.matmul if above.shape[1] > 1 else np.multiply, above[..., 1:].mT, delta_above, f.slope, a, delta)
+            for above, delta_above, f, a, delta in below
         ][::-1]
         transposed = [inputs.mT for inputs in self.inputs]
         self.across = list(zip(self.deltas, transposed, network.layers(self.gradient), strict=True))
@@ -73,17 +71,15 @@ class Stack:
 
     def hidden_deltas(self) -> None:
         """From the top down: δ = (Wᵀ δ_above) ⊙ f′."""
-        for product, W_transposed, delta_above, a, delta in self.downward:
+        for product, W_transposed, delta_above, slope, a, delta in self.downward:
             product(W_transposed, delta_above, out=delta)
-            delta *= self.slope(a)
+            delta *= slope(a)
 
     def backpropagate(self) -> Array:
         """Return the gradient of `objective`, as (members, n_weights)."""
         self.forward()
-        delta = np.subtract(self.output, self.Y, out=self.deltas[-1])
-        # With cross-entropy, the output's slope cancels.
-        if self.network.loss == "sse" and self.network.output != "linear":
-            delta *= functions.SLOPES[self.network.output](self.output)
+        delta = self.deltas[-1]
+        self.network.output_deltas(self.activations[-1], self.output, self.Y, delta)
         if self.row_weights is not None:
             delta *= self.row_weights
         self.hidden_deltas()
@@ -91,16 +87,20 @@ class Stack:
             np.matmul(delta, inputs_transposed, out=gradient)
         if self.decay is not None:
             self.gradient += self.decay * self.weights
+        self.network.hold(self.gradient)
         return self.gradient
+
+    def input_slopes(self, output: int) -> Array:
+        """Return the derivative of one output's sum by each input, as of the last forward pass."""
+        self.deltas[-1][...] = 0
+        self.deltas[-1][:, output] = 1
+        self.hidden_deltas()
+        slopes: Array = self.network.layers(self.weights)[0][..., 1:].mT @ self.deltas[0]
+        return slopes
 
     def loss(self, row_weights: Array | None = None) -> Array:
         """Return each member's loss, summed over its rows, as of the last forward pass."""
-        if self.network.loss == "sse":
-            losses = 0.5 * np.square(self.output - self.Y)
-        elif self.network.output == "softmax":
-            losses = -self.Y * np.log(self.output + 1e-30)
-        else:
-            losses = functions.cross_entropy(self.output, self.Y)
+        losses = self.network.losses(self.output, self.Y)
         if row_weights is not None:
             losses *= row_weights
         total: Array = losses.sum(axis=(1, 2), dtype=np.float64)

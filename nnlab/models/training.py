@@ -20,6 +20,8 @@ from nnlab.models.stack import Stack
 # Members train in blocks of about this size, so that memory does not grow with their number.
 BLOCK_BYTES = 4_000_000
 _IN_POOL = ContextVar("in_pool", default=False)
+# Is told at each step how many updates came before, and the gradients of the members that are still training.
+type Watcher = Callable[[int, Array], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +43,14 @@ def train(
     *,
     decays: Array | None = None,
     dtype: DTypeLike = np.float64,
+    watch: Watcher | None = None,
 ) -> Trained:
     """Train member i from `starts[i]` on `samples[i]` with weight decay `decays[i]`: a number, or one a weight."""
 
     def train_block(members: Array) -> Trained:
         decay = None if decays is None else decays[members]
         stack = build_stack(network, starts[members], [samples[m] for m in members], decay, dtype)
-        return minimise(stack, copy(optimiser), np.broadcast_to(max_updates, len(starts))[members])
+        return minimise(stack, copy(optimiser), np.broadcast_to(max_updates, len(starts))[members], watch)
 
     size = member_bytes(network, max(map(len, samples)), optimiser, dtype)
     parts = [vars(part).values() for part in in_blocks(train_block, len(starts), size)]
@@ -74,7 +77,7 @@ def in_blocks[Result](work: Callable[[Array], Result], count: int, bytes_each: i
 
 # A saturated unit overflows exp() on its way to the right value.
 @np.errstate(all="ignore")
-def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int) -> Trained:
+def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int, watch: Watcher | None = None) -> Trained:
     """Train each member of a stack until it settles."""
     count = len(stack.weights)
     result = Trained(np.empty(stack.weights.shape), np.zeros(count, int), np.zeros(count, bool), np.empty(count))
@@ -85,6 +88,8 @@ def minimise(stack: Stack, optimiser: Optimiser, max_updates: Array | int) -> Tr
     optimiser.begin(stack)
     for updates in range(max(last_updates) + 1):
         done = optimiser.settled(stack)
+        if watch:
+            watch(updates, stack.gradient[running])
         ending = running & (done | (allowed[members] == updates) if updates in last_updates else done)
         if np.count_nonzero(ending):
             ended = members[ending]

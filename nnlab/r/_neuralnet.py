@@ -1,7 +1,7 @@
 """R's `neuralnet`."""
 
-import secrets
 import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +10,13 @@ import pandas as pd
 
 from nnlab import limits, rules
 from nnlab.errors import ConvergenceWarning, InputError
-from nnlab.models import functions, optimisers
-from nnlab.models.examples import Array, Sample
+from nnlab.models import functions
+from nnlab.models.examples import Array, Sample, with_ones
 from nnlab.models.fit import Fit
-from nnlab.models.network import Network
+from nnlab.models.stack import Stack
 from nnlab.models.training import build_stack, train
-from nnlab.r import _formula
+from nnlab.r import _formula, _options
+from nnlab.r._lifesign import progress
 from nnlab.r._random import Random
 lazy from nnlab.display.portrait import portrait
 
@@ -26,9 +27,10 @@ class Neuralnet:
 
     feature_names_in_: list[str]
     response_names_: list[str]
-    repetitions_: Any  # A DataFrame of error, steps, reached_threshold and converged, counted from 1.
+    repetitions_: Any  # A DataFrame of error, steps, reached_threshold, converged and any aic and bic, from 1.
     best_repetition_: int
     fits: list[Fit]
+    covariate_: Array  # The training rows' inputs.
 
     @property
     def fit_(self) -> Fit:
@@ -36,8 +38,8 @@ class Neuralnet:
 
     @property
     def weights_(self) -> list[Array]:
-        """One (1 + inputs) × units matrix a layer, biases in the first row."""
-        return [layer.T for layer in self.fit_.layers]
+        """One (1 + inputs) × units matrix a layer, biases in the first row. An absent weight is NaN."""
+        return [layer.T for layer in self.fit_.network.present(self.fit_.weights)]
 
     @property
     def error_(self) -> float:
@@ -56,10 +58,44 @@ class Neuralnet:
     def converged_(self) -> bool:
         return self.fit_.converged
 
+    @property
+    def aic_(self) -> float:
+        return self._criterion("aic")
+
+    @property
+    def bic_(self) -> float:
+        return self._criterion("bic")
+
+    def _criterion(self, name: str) -> float:
+        if name not in self.repetitions_:
+            raise AttributeError(f"{name}_ needs neuralnet(..., likelihood=True).")
+        return float(self.repetitions_.at[self.best_repetition_, name])
+
+    @property
+    def generalized_weights_(self) -> Array:
+        return self.generalized_weights()
+
+    @np.errstate(all="ignore")
+    def generalized_weights(self, rep: int | str | None = None) -> Array:
+        """Return the slope of each output's log odds, or of a linear output itself, by each input at each training row.
+
+        The columns are the first output's inputs, then the second's, as in R.
+        """
+        fit = self._repetition(rep)
+        stack = Stack(fit.network, fit.weights[None], with_ones(self.covariate_)[None], np.empty(0))
+        stack.forward()
+        p = stack.output
+        # A logistic output's sum is its log odds already.
+        is_sum = fit.network.output in ("linear", "logistic")
+        by_sum = np.ones_like(p) if is_sum else stack.activations[-1].slope(p) / (p * (1 - p))
+        return np.vstack([stack.input_slopes(output)[0] * by_sum[0, output] for output in range(p.shape[1])]).T
+
+    def _repetition(self, rep: int | str | None) -> Fit:
+        return self.fit_ if rep is None else self.fits[int(rules.whole(1, len(self.fits)).check("rep", rep)) - 1]
+
     def predict(self, newdata: Any, rep: int | None = None) -> Array:
         """Return one value a row, or (rows, responses) for several. Columns are matched by name."""
-        fit = self.fit_ if rep is None else self.fits[rules.whole(1, len(self.fits)).check("rep", rep) - 1]
-        return fit.scores(_formula.matrix(newdata, self.feature_names_in_))
+        return self._repetition(rep).scores(_formula.matrix(newdata, self.feature_names_in_))
 
     def _summary(self) -> str:
         state = "converged" if self.converged_ else f"not converged (gradient {self.reached_threshold_:.3g})"
@@ -83,11 +119,18 @@ def neuralnet(
     rep: int = 1,
     startweights: Any = None,
     *,
+    learningrate_limit: Mapping[str, float] | None = None,
+    learningrate_factor: Mapping[str, float] | None = None,
     learningrate: float | None = None,
+    lifesign: str = "none",
+    lifesign_step: int = 1000,
     algorithm: str = "rprop+",
-    err_fct: str = "sse",
-    act_fct: str = "logistic",
+    err_fct: str | Callable[[Array, Array], Array] = "sse",
+    act_fct: str | Callable[[Array], Array] = "logistic",
     linear_output: bool = True,
+    exclude: Any = None,
+    constant_weights: Any = None,
+    likelihood: bool = False,
     seed: int | Random | None = None,
     **others: Any,
 ) -> Neuralnet:
@@ -96,22 +139,31 @@ def neuralnet(
     responses, inputs = _formula.parse(formula, data)
     X = _formula.matrix(data, inputs, complete=True)
     responses, Y = _responses(data, responses)
-    network = _network(len(inputs), hidden, len(responses), act_fct, err_fct, linear_output)
-    if network.loss == "ce" and (Y.min() < 0 or Y.max() > 1):
+    sizes = _options.layer_sizes(len(inputs), hidden, len(responses))
+    fixed = _options.constants(sizes, exclude, constant_weights)
+    network = _options.network(sizes, act_fct, err_fct, linear_output, tuple(fixed))
+    if str(err_fct).strip().lower() == "ce" and (Y.min() < 0 or Y.max() > 1):
         raise InputError("With err_fct='ce' the response must lie between 0 and 1.")
     rep = rules.whole(1, limits.RESTARTS).check("rep", rep)
     stepmax = rules.whole(1, 10**9).check("stepmax", stepmax)
-    optimiser = _optimiser(algorithm, rules.NON_NEGATIVE.check("threshold", threshold), learningrate)
+    likelihood = rules.SWITCH.check("likelihood", likelihood)
+    optimiser = _options.optimiser(algorithm, threshold, learningrate, learningrate_limit, learningrate_factor)
+    starts = _options.starts(network, fixed, rep, startweights, seed)
 
     sample = Sample.unscaled(X, Y)
-    trained = train(network, _starts(network, rep, startweights, seed), [sample] * rep, optimiser, stepmax - 1)
+    with progress(lifesign, lifesign_step, rep * stepmax) as watch:
+        trained = train(network, starts, [sample] * rep, optimiser, stepmax - 1, watch=watch)
     fits = [
         Fit(network, weights, sample.scale_x, sample.scale_y, bool(converged), int(updates) + 1)
         for weights, converged, updates in zip(trained.weights, trained.converged, trained.updates, strict=True)
     ]
     listing = pd.DataFrame([_outcome(fit, sample) for fit in fits], index=pd.RangeIndex(1, rep + 1, name="rep"))
+    if likelihood:
+        estimated = network.n_weights - len(fixed)
+        listing["aic"] = 2 * listing.error + 2 * estimated
+        listing["bic"] = 2 * listing.error + np.log(len(X)) * estimated
     best = int(listing.sort_values(["converged", "error"], ascending=[False, True], kind="stable").index[0])
-    net = Neuralnet(inputs, responses, listing, best, fits)
+    net = Neuralnet(inputs, responses, listing, best, fits, X)
     if not np.isfinite(net.fit_.weights).all():
         raise InputError("The weights overflowed. Lower learningrate, or standardise the columns.")
     if not trained.converged.all():
@@ -128,43 +180,6 @@ def _responses(data: Any, names: list[str]) -> tuple[list[str], Array]:
         levels = _formula.levels(labels)
         return levels, pd.get_dummies(labels)[levels].to_numpy(float)
     return names, _formula.matrix(data, names, complete=True)
-
-
-def _network(inputs: int, hidden: Any, outputs: int, act_fct: str, err_fct: str, linear_output: bool) -> Network:
-    layers = rules.several(rules.whole(0, limits.HIDDEN_UNITS), 10, distinct=False).check("hidden", hidden)
-    if 0 in layers and len(layers) > 1:
-        raise InputError("hidden may be 0, for no hidden layer, but one of several layers may not.")
-    activation = rules.choice(["logistic", "tanh"]).check("act_fct", act_fct)
-    loss = rules.choice(["sse", "ce"]).check("err_fct", err_fct)
-    output = "linear" if rules.SWITCH.check("linear_output", linear_output) else activation
-    if loss == "ce" and output != "logistic":
-        raise InputError("err_fct='ce' needs probabilities: set act_fct='logistic' and linear_output=False.")
-    return Network((inputs, *filter(None, layers), outputs), activation, output, loss)
-
-
-def _optimiser(algorithm: str, threshold: float, learningrate: float | None) -> optimisers.Optimiser:
-    match rules.choice(["rprop+", "rprop-", "sag", "slr", "backprop"]).check("algorithm", algorithm):
-        case "rprop+":
-            return optimisers.RpropPlus(threshold)
-        case "rprop-":
-            return optimisers.RpropMinus(threshold)
-        case "backprop":
-            return optimisers.GradientDescent(rules.POSITIVE.check("learningrate", learningrate), threshold)
-        case name:
-            return optimisers.GlobalRprop(threshold, by_gradient=name == "sag")
-
-
-def _starts(network: Network, rep: int, startweights: Any, seed: int | Random | None) -> Array:
-    count = rep * network.n_weights
-    limits.check(count, limits.CELLS, "weights in all repetitions")
-    if startweights is None:
-        random = seed if isinstance(seed, Random) else Random(secrets.randbits(31) if seed is None else seed)
-        return random.rnorm(count).reshape(rep, -1)
-    # Either a flat vector, or matrices as in `weights_`, which R reads column by column.
-    given = np.concatenate([np.ravel(part, order="F") for part in startweights], dtype=float)
-    if given.size != count or not np.isfinite(given).all():
-        raise InputError(f"startweights must be {count} finite numbers for rep={rep}; there are {given.size}.")
-    return given.reshape(rep, -1)
 
 
 def _outcome(fit: Fit, sample: Sample) -> dict[str, Any]:

@@ -71,6 +71,11 @@ def test_all_repetitions_are_listed_and_the_best_is_used_and_named(r_tables):
     assert 0.5 * np.square(net.predict(table) - table.log_death_probability).sum() == pytest.approx(net.error_)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_threshold_of_zero_takes_all_steps_without_a_warning(r_tables):
+    assert r.neuralnet("log_death_probability ~ age", r_tables["mortality"], 1, 0, stepmax=5, seed=1).steps_ == 5
+
+
 def test_weights_go_back_in_as_startweights_and_columns_match_by_name(r_tables):
     body = r_tables["body"]
     net = r.neuralnet("male ~ height_cm + wrists_cm", body, 3, threshold=1, seed=1)

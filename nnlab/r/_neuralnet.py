@@ -146,6 +146,7 @@ def neuralnet(
         raise InputError("With err_fct='ce' the response must lie between 0 and 1.")
     rep = rules.whole(1, limits.RESTARTS).check("rep", rep)
     stepmax = rules.whole(1, 10**9).check("stepmax", stepmax)
+    threshold = rules.NON_NEGATIVE.check("threshold", threshold)
     likelihood = rules.SWITCH.check("likelihood", likelihood)
     optimiser = _options.optimiser(algorithm, threshold, learningrate, learningrate_limit, learningrate_factor)
     starts = _options.starts(network, fixed, rep, startweights, seed)
@@ -166,7 +167,8 @@ def neuralnet(
     net = Neuralnet(inputs, responses, listing, best, fits, X)
     if not np.isfinite(net.fit_.weights).all():
         raise InputError("The weights overflowed. Lower learningrate, or standardise the columns.")
-    if not trained.converged.all():
+    # A threshold of 0 asks for all the steps.
+    if threshold and not trained.converged.all():
         failed = f"{np.sum(~trained.converged)} of {rep} repetitions reached stepmax={stepmax:,}"
         warnings.warn(f"{failed}. Raise stepmax or threshold.", ConvergenceWarning, stacklevel=2)
     return net

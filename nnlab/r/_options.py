@@ -141,7 +141,6 @@ def _given_starts(startweights: Any, is_free: Array) -> Array:
 
 
 def optimiser(algorithm: str, threshold: float, learningrate: Any, limit: Any, factor: Any) -> optimisers.Optimiser:
-    threshold = rules.NON_NEGATIVE.check("threshold", threshold)
     steps = _step_rule(limit, factor)
     match rules.choice(["rprop+", "rprop-", "sag", "slr", "backprop"]).check("algorithm", algorithm):
         case "rprop+":

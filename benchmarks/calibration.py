@@ -15,7 +15,9 @@ import pandas as pd
 from scipy import optimize, stats
 
 from benchmarks import simulated as sim
+from nnlab.evaluation.effects import find_effects
 from nnlab.evaluation.roles import contenders
+from nnlab.evaluation.scaling import choose_scales
 from nnlab.evaluation.study import examine
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
@@ -29,15 +31,15 @@ def problem_of(frame, **choices):
     return prepare(Table(frame.reset_index(drop=True), {}, []), target="y", group=group, **choices)
 
 
-def study_of(problem, models=3):
+def study_of(problem, models=3, log="auto"):
     """Check the first few contenders. The later ones cost the most, and some outcomes do not depend on them."""
-    return examine(problem, dict(list(contenders(problem.distinct, 0).items())[:models]))
+    return examine(problem, dict(list(contenders(problem.distinct, 0).items())[:models]), log=log)
 
 
 def false_alarms(make, rng, rows):
     problem = problem_of(make(rng, rows))
-    found = study_of(problem, 1).signal.found
-    return {"Signal": found, "Helps, or probably": found and study_of(problem).answer in HELPS}  # That needs a signal.
+    study = study_of(problem)
+    return {"Signal": study.signal.found, "Helps, or probably": study.answer in HELPS}
 
 
 def answers(make, rng, rows):
@@ -92,6 +94,24 @@ def gaps(make, rng, rows):
         model = contenders(problem.distinct, 0)["ridge"].fit_problem(problem)
         errors.append(np.sqrt(np.mean((model.predict(new.drop(columns="y")) - new.y) ** 2)))
     return {"RMSE after filling, against dropping": errors[0] / errors[1] - 1}
+
+
+def effect_coverage(make, rng, rows):
+    """The true slope of x0 is 1, or 2 where the spread grows."""
+    frame = make(rng, rows)
+    problem = problem_of(frame, time="date" if "date" in frame else None)
+    effect = find_effects(problem, choose_scales(problem, "auto")).each[0]
+    return {
+        "The 95% interval holds the true slope": effect.low <= (2 if make is sim.fanning_line else 1) <= effect.high
+    }
+
+
+def needless_logs(make, rng, rows):
+    problem = problem_of(make(rng, rows))
+    new = make(rng, NEW_ROWS)
+    chosen, plain = (study_of(problem, 2, log) for log in ("auto", "off"))
+    errors = [np.sqrt(np.mean((study.saved.predict(new) - new.y) ** 2)) for study in (chosen, plain)]
+    return {"Any logarithm": chosen.scales.has_logs, "At a cost of over 5%": errors[0] > 1.05 * errors[1]}
 
 
 def number(truth):
@@ -162,11 +182,25 @@ SECTIONS = {
         ("Line, with skewed errors", sim.skewed_line, (100,)),
         ("Line, in unequal groups", partial(sim.people, within=1, between=1), (120,)),
         ("Log odds 2 x", odds(2), (40, 200)),
+        ("A power law", sim.power_law, (50, 200)),
         ("x1 + 0.8 x1 x2 + N(0, 1)", bent(0.8), (100,)),
     ),
     "equivalence of line and mean": (partial(equivalence, models=2), ("Line, R² 0.15", line(0.15), (100, 200, 500))),
     "equivalence of network and line": (partial(equivalence, models=3), ("x1 + 0.5 x1 x2", bent(0.5), (200,))),
     "coverage": (coverage, ("Line, R² 0.5", line(0.5), (50,)), ("Line, skewed errors", sim.skewed_line, (50, 200))),
+    "intervals of effects": (
+        effect_coverage,
+        ("Line", number(lambda X: X[:, 0]), (50, 200)),
+        ("Line, with a spread that grows", sim.fanning_line, (50, 200)),
+        ("Line, in 15 unequal groups", partial(sim.people, within=1, between=1), (90,)),
+        ("Line, with errors that last in time", sim.drifting_errors, (50, 200)),
+        ("Log odds x", odds(1), (50, 200)),
+    ),
+    "needless logarithms": (
+        needless_logs,
+        ("Line in positive sizes", sim.positive_line, (50, 200)),
+        ("The same, with a spread that grows", partial(sim.positive_line, spread_grows=True), (50, 200)),
+    ),
     "gaps": (
         gaps,
         ("4 correlated features, a fifth missing", partial(sim.correlated, features=4), (200,)),

@@ -18,6 +18,7 @@ from nnlab import catalogue
 from nnlab.evaluation.held_out import HeldOut
 from nnlab.evaluation.metrics import rmse
 from nnlab.models.examples import Scaler
+from nnlab.models.scales import Scales
 from nnlab.models.sizes import search_sizes
 from nnlab.models.splits import random_folds, stratified_splits
 from nnlab.preparing.problem import prepare
@@ -113,7 +114,7 @@ def search():
 def on_splits(model, examples, splits):
     def error():
         fits = {"model": model.fit_each(examples, [split.train for split in splits])}
-        return HeldOut(examples, splits, fits).scores("model", "error").mean()
+        return HeldOut(examples, splits, fits, Scales.plain(examples.X.shape[1])).scores("model", "error").mean()
 
     return timed(error)
 

@@ -13,6 +13,7 @@ import nnlab
 from benchmarks.timing import Contest, timed
 from nnlab.estimators.linear import Ridge
 from nnlab.files import csv_bytes
+from nnlab.models.scales import Spread
 from nnlab.prediction import predict_file
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
@@ -33,7 +34,9 @@ def scratch():
     for kind, cells in {"clean": table, "messy": table.mask(gaps)}.items():
         text = TITLES[kind] + cells.to_csv(index=False, lineterminator="\n", **FORMATS[kind])
         Path(folder.name, f"{kind}.csv").write_text(text)
-    Ridge().fit_problem(prepare(Table(table[:2000], {}, [])), (-4, 4)).save(Path(folder.name, "model.json"))
+    Ridge().fit_problem(prepare(Table(table[:2000], {}, [])), spread=Spread.even(-4, 4)).save(
+        Path(folder.name, "model.json")
+    )
     return folder
 
 

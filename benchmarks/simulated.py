@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import signal
 
 
 def table(X, y, **others):
@@ -70,3 +71,22 @@ def panel(rng, rows, effect=0.0):
 def correlated(rng, rows, features):
     X = np.sqrt(0.5) * (rng.normal(size=(rows, features)) + rng.normal(size=(rows, 1)))
     return table(X, X @ np.resize([1, -0.5, 0.5], features) + rng.normal(size=rows))
+
+
+def positive_line(rng, rows, spread_grows=False):
+    """A line in sizes that could be logged: two skewed features, and two even ones."""
+    X = np.column_stack([rng.lognormal(sigma=0.6, size=(rows, 2)), rng.uniform(1, 10, (rows, 2))])
+    mean = 3 + 5 * X[:, 0] + 0.5 * X[:, 2]
+    return table(X, mean + (0.2 * mean if spread_grows else 1.5) * rng.uniform(-1.7, 1.7, rows))
+
+
+def power_law(rng, rows):
+    X = rng.lognormal(size=(rows, 4))
+    return table(X, 3 * X[:, 0] ** 0.75 * X[:, 1] ** -0.4 * rng.lognormal(sigma=0.4, size=rows))
+
+
+def drifting_errors(rng, rows):
+    """A slope of 1 in x0, where the features and the errors each remember 70% of the day before."""
+    series = signal.lfilter([1], [1, -0.7], rng.normal(size=(rows, 5)), axis=0)
+    dates = pd.date_range("2020-01-01", periods=rows).strftime("%Y-%m-%d")
+    return table(series[:, :4], series[:, 0] + series[:, 4], date=dates)

@@ -15,8 +15,13 @@ IMPORTANCE_SPLITS = 10
 IMPORTANCE_ROWS = 1000
 IMPORTANCE_CELLS = 5 * 10**7
 
-# Intervals of coefficients: weights³, summed over the blocks of rows that are left out in turn.
-JACKKNIFE_WORK = 4e9
+# The curve of a model's answers along one feature.
+CURVE_ROWS = 2000
+
+# The unpenalised fit behind the effects: its weights, its rows × weights², and the blocks that groups are dealt into.
+EFFECT_WEIGHTS = 1001
+EFFECT_WORK = 4e10
+EFFECT_BLOCKS = 2000
 
 # Random starts and penalties compete on at most this many rows. The winner then trains on all of them.
 AUDITION_ROWS = 4000

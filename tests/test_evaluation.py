@@ -13,6 +13,7 @@ from nnlab.evaluation import explanation, intervals, metrics
 from nnlab.evaluation.plan import plan
 from nnlab.evaluation.roles import contenders
 from nnlab.models.examples import Examples
+from nnlab.models.scales import Predictor
 from nnlab.models.sizes import one_standard_error
 from nnlab.models.splits import inner_folds, random_folds, stratified_splits
 from nnlab.preparing.rows import leakproof_groups
@@ -29,6 +30,10 @@ class Given:
 
     def scores(self, X):
         return self.slope * X[:, 0]
+
+
+def first_fit(study, model):
+    return Predictor(study.held_out.fits[model][0], study.scales, study.held_out.reaches[0])
 
 
 @pytest.fixture
@@ -105,9 +110,9 @@ def test_importance_and_effects_recover_a_known_model(rng):
     study = study_of({"ridge": Ridge(0)}, examples, folds=4)
     losses = explanation.permutation_importance(study.held_out, "ridge", [slice(0, 1), slice(1, 2)], 0).mean(axis=0)
     assert_allclose(losses, [3 * np.sqrt(2), 0], atol=0.2)  # The difference of two independent draws.
-    assert_allclose(
-        explanation.effect(study.held_out.fits["ridge"][0], X, slice(0, 1), np.array([[0], [2]])), [0, 6], atol=1e-9
-    )
+    curve = explanation.along_number(first_fit(study, "ridge"), examples, 0)
+    assert_allclose(curve.answers[:, 0], 3 * curve.at, atol=1e-9)
+    assert curve.shape == "rises"
 
 
 def test_scores_of_many_classes_agree_with_scikit_learn(rng):
@@ -133,8 +138,8 @@ def test_a_study_of_three_classes_with_gaps(rng):
         axis=0
     )
     assert used > 1 > 5 * unused
-    chances = explanation.effect(study.held_out.fits["ridge"][0], X, slice(0, 1), np.array([[0], [3], [6]]))
-    assert chances.argmax(axis=1).tolist() == [0, 1, 2]
+    chances = explanation.among_rows(first_fit(study, "ridge"), examples, 0).answers
+    assert chances.argmax(axis=1)[[0, -1]].tolist() == [0, 2]
 
 
 def test_a_verdict_is_in_the_unit_of_the_rmse_over_all_rows(rng):
@@ -148,7 +153,7 @@ def test_a_verdict_is_in_the_unit_of_the_rmse_over_all_rows(rng):
     )
     assert verdict.relative[0] == pytest.approx(exact / blind - 1) and not verdict.equivalent
     assert study.verdict("mlp", "ridge").equivalent and study.ranking == ["ridge", "mlp", "mean"]
-    assert study.held_out.prediction_offsets("mlp") == pytest.approx((-1.645, 1.645), abs=0.15)
+    assert study.held_out.spread("mlp").ends(np.zeros(1))[0] == pytest.approx((-1.645, 1.645), abs=0.15)
 
 
 @pytest.mark.parametrize("rows", [40, 400])

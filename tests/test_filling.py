@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nnlab import load_model
 from nnlab.estimators.linear import Mean, Ridge
 from nnlab.models.examples import Examples, Scaler
+from nnlab.models.scales import Spread
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
 
@@ -67,7 +68,7 @@ def test_a_saved_model_answers_for_gaps_that_training_never_had(kind, missing, t
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(correlated(rng, 200, 2, 0.95)[0], columns=["a", "b"]).assign(site=["x", "z"] * 100)
     problem = prepare(Table(frame.assign(y=frame.a + frame.b), {}, []), missing=missing)
-    kind().fit_problem(problem, interval=(-1.0, 2.0)).save(tmp_path / "m.json")
+    kind().fit_problem(problem, spread=Spread.even(-1.0, 2.0)).save(tmp_path / "m.json")
     model, row = load_model(tmp_path / "m.json"), pd.DataFrame({"a": [2.0], "b": [np.nan], "site": [None]})
     expected = np.nan if missing == "drop" else problem.examples.y.mean() if kind is Mean else 2 + 0.95 * 2
     assert model.fills_gaps == (missing == "fill")

@@ -45,17 +45,15 @@ def test_each_kind_of_format_1_predicts_as_it_did_also_when_saved_again(kind, tm
         assert not loaded.fills_gaps and loaded.predict_interval(rows) is None
 
 
-def test_a_file_of_format_2_fills_gaps_and_gives_intervals():
+def test_a_file_of_format_2_fills_gaps_and_gives_intervals(tmp_path):
     # Worked from the file's numbers: a height of +1 fills the waist with 3 × 1 / (1 + 1²) = 1.5.
     model = load_model(FORMAT_2)
     rows = pd.DataFrame({"height": [180, 180], "waist": [None, 80], "site": ["north", None]})
     expected = 70 + 10 * np.array([0.5 + 0.25 * 1.5 - 0.1, 0.5 + 0.1])
     assert_allclose(model.predict(rows), expected)
     assert_allclose(model.predict_interval(rows), np.column_stack([expected - 4, expected + 6]))
-    stored = json.loads(FORMAT_2.read_text())
-    for feature in stored["features"]:
-        feature |= {"marks_gaps": False, "screens": True, "gap_codes": None}
-    assert model.to_dict() == stored
+    model.save(tmp_path / "again.json")
+    assert_array_equal(load_model(tmp_path / "again.json").predict_interval(rows), model.predict_interval(rows))
 
 
 @pytest.mark.parametrize("waist", [-999, 8000])
@@ -126,7 +124,7 @@ def test_a_new_process_predicts_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format=3), "newer nnlab"),
+        (lambda d: d.update(format=4), "newer nnlab"),
         (lambda d: d["features"][0].update(low=None), "finite numbers"),
         (lambda d: d["features"][0].update(name=7), "must be text"),
         (lambda d: d.update(filling=[[1.0]]), "finite numbers"),

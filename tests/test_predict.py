@@ -8,6 +8,7 @@ from support import ROOT, nnlab_command
 
 from nnlab import InputError, Perceptron, read_table
 from nnlab.estimators.linear import LogisticRegression, Mean, Ridge
+from nnlab.models.scales import Spread
 from nnlab.prediction import guard_output, predict_file
 from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import load_table
@@ -26,7 +27,9 @@ def trained(tmp_path):
 
     def train(model, table, interval=None, **choices):
         table.to_csv(tmp_path / "table.csv", index=False)
-        model.fit_problem(prepare(load_table(tmp_path / "table.csv"), **choices), interval).save(tmp_path / "m.json")
+        model.fit_problem(
+            prepare(load_table(tmp_path / "table.csv"), **choices), spread=interval and Spread.even(*interval)
+        ).save(tmp_path / "m.json")
 
         def predict(text, **options):
             (tmp_path / "new.csv").write_text(text, "utf-8")

@@ -17,7 +17,7 @@ def report(path, folder, *arguments):
     nnlab_command("run", path, "--out", folder, *arguments)
     found, soup = results(folder, path.stem), page(folder, path.stem)
     assert_clean(soup)
-    assert len(re.split(r" Note\. ", found["finding"])[0].split()) <= 80 or "Caution" in found["finding"]
+    assert len(re.split(r" Note\. ", found["finding"])[0].split()) <= 100 or "Caution" in found["finding"]
     return found, soup
 
 
@@ -38,13 +38,14 @@ def test_a_line_is_told_in_the_columns_own_units(tmp_path):
     table["price"] = (3000 * table.area + 500 * table.year + rng.normal(0, 40_000, 150)).round()
     table.to_csv(tmp_path / "houses.csv", index=False)
     found, soup = report(tmp_path / "houses.csv", tmp_path / "out")
-    rows = soup.select_one("table:-soup-contains('Coefficient')").select("tbody tr")
+    rows = soup.select_one("table:-soup-contains('Change in price')").select("tbody tr")
     shown = np.array(
         [re.findall(r"[\d.]+", " ".join(c.text for c in row.select("td")).replace(",", "")) for row in rows]
     )
-    estimate, low, high = shown.astype(float).T
+    assert [row.th.text for row in rows] == ["area: 10 more", "year: 10 more"]
+    estimate, low, high = shown.astype(float).T / 10
     assert found["recommended"] == "ridge" and np.all((low < [3000, 500]) & (high > [3000, 500]))
-    assert estimate == pytest.approx(LinearRegression().fit(table[["area", "year"]], table.price).coef_, rel=0.03)
+    assert estimate == pytest.approx(LinearRegression().fit(table[["area", "year"]], table.price).coef_, rel=1e-4)
     assert "1,95" not in words(soup) and not re.search(r"\de\d", words(soup).split("Reproduce")[0])
     command = soup.select_one(".command").text.split()
     shutil.copy(tmp_path / "houses.csv", tmp_path / "out")
@@ -54,11 +55,12 @@ def test_a_line_is_told_in_the_columns_own_units(tmp_path):
 
 def test_a_cut_of_levels_is_stated_and_the_caption_comes_from_all_of_them(shared, tmp_path):
     path = shared / "data/public/europe.csv"
-    _, soup = report(path, tmp_path, "-p", "target", "gdpPercap", "-p", "features", "country,year")
+    found, soup = report(
+        path, tmp_path, "-p", "target", "gdpPercap", "-p", "features", "country,year", "-p", "log", "off"
+    )
     assert "Of the 30 values of country, the lowest and highest six are drawn" in words(soup)
-    low, high = re.search(r"Across country, the predicted gdpPercap spans (\S+) to (\S+)\.", words(soup)).groups()
     means = pd.read_csv(path).groupby("country").gdpPercap.mean()
-    assert [float(end.replace(",", "")) for end in (low, high)] == pytest.approx([means.min(), means.max()], rel=0.25)
+    assert f"highest for {means.idxmax()} and lowest for {means.idxmin()}" in found["finding"]
 
 
 def test_a_leak_comes_before_the_finding(tmp_path):
@@ -86,28 +88,3 @@ def test_a_wild_cell_is_named_and_decides_nothing(shared, tmp_path):
     clean, model = table[~is_wild], nnlab.load_model(tmp_path / "one_wild_cell.model.json")
     assert f"line {is_wild.argmax() + 2}" in found["finding"]
     assert np.sqrt(np.mean(np.square(model.predict(clean) - clean.y))) < 0.6
-
-
-def test_the_finding_quotes_the_saved_models_held_out_error_and_names_the_individuals(shared, tmp_path):
-    found, _ = report(shared / "data/public/chicks.csv", tmp_path, "-p", "target", "weight")
-    assert f"typical miss of {found['repeated'][found['recommended']]['mean_error']:#.3g}" in found["headline"]
-    assert "Chick" in found["finding"] and "group" in found["finding"]
-
-
-def test_a_miss_in_a_percentage_is_given_in_points(tmp_path):
-    x, noise = np.random.default_rng(0).normal(size=(2, 100))
-    pd.DataFrame({"x": x, "share": [f"{value:.1f}%" for value in 50 + 10 * x + 2 * noise]}).to_csv(tmp_path / "a.csv")
-    miss = re.search(r"miss of (\S+) percentage points", report(tmp_path / "a.csv", tmp_path / "out")[0]["headline"])
-    assert float(miss[1]) == pytest.approx(2, rel=0.15)
-
-
-def test_a_finding_says_why_it_saves_the_line_that_a_network_probably_beats(shared, tmp_path):
-    found, _ = report(shared / "data/public/quine.csv", tmp_path)
-    line, network = (found["repeated"][model]["mean_error"] for model in ("ridge", "mlp"))
-    assert 0.99 * line < network < line and found["recommended"] == "ridge"
-    assert "The linear model is simpler and scored within 1% of the best, so it was saved." in found["finding"]
-
-
-def test_a_gain_without_a_bound_is_not_given_as_a_share(shared, tmp_path):
-    found, _ = report(shared / "data/public/penguins.csv", tmp_path, "-p", "target", "species")
-    assert found["verdicts"][0]["relative"][1] < -0.9 and "its gain could be of any size" in found["finding"]

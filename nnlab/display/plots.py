@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from nnlab.display import figure as look
 from nnlab.display.figure import BLUE, GREY, HALF, INK, RED, legend, panel, rows_panel, styled, thinned, wrapped
-from nnlab.display.text import number
+from nnlab.display.text import measured, number
 from nnlab.errors import listed
 from nnlab.models.examples import Array
 
@@ -51,7 +51,30 @@ def logarithmic(ax: Axes, values: Array) -> None:
 
 
 @styled
-def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str]) -> Axes:
+def on_log_axes(ax: Axes, across: bool, up: bool) -> Axes:
+    """Give a finished plot logarithmic axes, ticked at round numbers."""
+    for axis, set_scale, is_log in (ax.xaxis, ax.set_xscale, across), (ax.yaxis, ax.set_yscale, up):
+        if not is_log:
+            continue
+        set_scale("log")
+        low, high = axis.get_data_interval()
+        if high < 8 * low:
+            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        else:
+            axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=6))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
+        axis.set_minor_locator(NullLocator())
+    ax.autoscale_view()
+    return ax
+
+
+def _short(value: float) -> str:
+    thousands = int(np.log10(value) // 3) if 1e4 <= value < 1e15 else 0
+    return measured(value / 1000**thousands) + " kMBT"[thousands].strip()
+
+
+@styled
+def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], in_logs: bool = False) -> Axes:
     """Histograms of one column, for each class number in `y`. The outermost bars take in the most extreme 1%."""
     ax = panel(height=1.35)
     known = np.isfinite(values)
@@ -61,6 +84,8 @@ def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str]) -
     low, high = np.quantile(values, [0.005, 0.995])
     low, high = (values.min(), values.max()) if low == high else (low, high)
     edges = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 6, 20)), (low, high))
+    if in_logs:
+        edges = np.geomspace(low, high, len(edges))
     outlines = []
     for code, colour, dash in zip(range(len(labels)), look.COLOURS, cycle(look.DASHES)):
         share = np.histogram(values[y == code].clip(low, high), edges)[0] / max(np.sum(y == code), 1)
@@ -71,7 +96,7 @@ def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str]) -
     description = f"Histograms of {column} for {listed(labels)}"
     ax.set(xlabel=wrapped(column), ylabel="Share of class", ylim=(0, None), label=description)
     legend(ax, outlines, labels)
-    return ax
+    return on_log_axes(ax, in_logs, False)
 
 
 @styled

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from string.templatelib import Template
 from typing import Any
 
 from markupsafe import Markup
@@ -13,6 +14,8 @@ lazy from IPython.display import display
 from nnlab.errors import listed
 
 MINUS = "−"
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+TRAILING_ZEROS = re.compile(r"\.0+(?= |$)")
 
 
 def escape(text: object) -> str:
@@ -20,43 +23,63 @@ def escape(text: object) -> str:
     return re.sub(r"[!-+:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", " ".join(str(text).split()))
 
 
-def name(text: object) -> str:
+class Safe(str):
+    """Markup in which all of the user's text is escaped already."""
+
+
+def name(text: object) -> Safe:
     """Set a column name or a label in a sentence. JupyterLab looks for no maths inside <code>."""
-    return f"<code>{escape(text)}</code>"
+    return Safe(f"<code>{escape(text)}</code>")
 
 
-def names(items: Iterable[object], most: int = 8) -> str:
-    return listed(map(name, items), most)
+def names(items: Iterable[object], most: int = 8) -> Safe:
+    return Safe(listed(map(name, items), most))
+
+
+def markup(template: Template) -> Safe:
+    """Fill in a t-string, escaping every value that is not `Safe`. `{column:name}` sets it as a name."""
+    parts = []
+    for part in template:
+        if isinstance(part, str):
+            parts.append(part)
+        elif part.format_spec == "name":
+            parts.append(name(part.value))
+        else:
+            parts.append(part.value if isinstance(part.value, Safe) else escape(format(part.value, part.format_spec)))
+    return Safe("".join(parts))
 
 
 def number(value: float, digits: int = 3, *, signed: bool = False) -> str:
     """Round to significant digits, but never into the whole part of an ordinary number."""
     if not math.isfinite(value):
         return "–"
-    sign = MINUS if value < 0 else "+" if signed else ""
-    size = abs(value)
-    if size == 0:
+    if value == 0:
         return "0"
-    mantissa, _, exponent = f"{size:.{digits - 1}e}".partition("e")
-    if -5 < int(exponent) < 13:
-        return f"{sign}{size:,.{max(digits - 1 - int(exponent), 0)}f}"
-    return f"{sign}{mantissa}e{int(exponent)}".replace("-", MINUS)
+    sign = MINUS if value < 0 else "+" if signed else ""
+    mantissa, _, exponent = f"{abs(value):.{digits - 1}e}".partition("e")
+    if -8 < int(exponent) < 13:
+        return f"{sign}{abs(value):,.{max(digits - 1 - int(exponent), 0)}f}"
+    return f"{sign}{mantissa} × 10{str(int(exponent)).translate(SUPERSCRIPTS)}"
 
 
 def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
     """Write values in one format: the largest to `digits` significant digits, and the smallest to two or more."""
     sizes = [abs(value) for value in values if math.isfinite(value)]
+    decimals = _decimals(sizes, digits)
+    if decimals > 7 or max(sizes, default=0) >= 10 ** (13 - decimals):  # No one format suits them all.
+        return [TRAILING_ZEROS.sub("", number(value, digits)) for value in values]
+    comma = "" if len(sizes) > 1 and all(1800 <= value <= 2100 for value in values) else ","  # Years take none.
+    texts = [f"{float(value):z{comma}.{decimals}f}" if math.isfinite(value) else "–" for value in values]
+    return [text.replace("-", MINUS) for text in texts]
+
+
+def _decimals(sizes: Sequence[float], digits: int) -> int:
     largest = max(sizes, default=0) or 1
     smallest = min((size for size in sizes if size > 1e-14 * largest), default=1)  # The rest are rounding errors.
     decimals = max(digits - 1 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(smallest)), 0)
     while decimals and all(round(size, decimals) == round(size, decimals - 1) for size in sizes):
         decimals -= 1
-    if decimals > 7 or largest >= 10 ** (13 - decimals):
-        form = f".{digits - 1}e"
-    else:
-        form = f"z,.{decimals}f" if largest >= 10_000 else f"z.{decimals}f"  # A year takes no comma.
-    texts = [format(float(value), form) if math.isfinite(value) else "–" for value in values]
-    return [re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", MINUS) for text in texts]
+    return decimals
 
 
 def measured(value: float) -> str:

@@ -17,6 +17,7 @@ from nnlab.estimators import model_file
 from nnlab.files import as_json, publish
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
+from nnlab.models.scales import Predictor, Reach, Scales, Spread
 from nnlab.preparing.encoding import Encoder, Feature, as_frame, indicators
 from nnlab.preparing.rows import leakproof_groups
 lazy from nnlab.display.portrait import portrait
@@ -33,7 +34,8 @@ class Estimator(ABC):
     target_name_: str
     classes_: Array  # Classifiers only. Sorted; of two, the model's output is the chance of `positive_`.
     positive_: Any
-    interval_: tuple[float, float] | None = None  # What to add to a prediction for the ends of its 90% interval.
+    predictor_: Predictor | None = None  # A report's model has one, for its scales, bounds and intervals.
+    target_unit_: str = ""
 
     @abstractmethod
     def fit_each(self, examples: Examples, trainings: Sequence[Array]) -> list[Fit]:
@@ -62,20 +64,26 @@ class Estimator(ABC):
         Y = self._targets(target.iloc[:, 0].rename(name))
         numbered = None if groups is None else pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
         self.adopt(Examples(inputs, Y, self.is_classifier, leakproof_groups(inputs, numbered)), encoder, name)
-        vars(self).pop("interval_", None)  # It described an earlier fit.
+        for earlier in "predictor_", "target_unit_":  # They described a report's fit.
+            vars(self).pop(earlier, None)
         if not self.converged_:
             warnings.warn(self.shortfall(), ConvergenceWarning, stacklevel=2)
         return self
 
-    def fit_problem(self, problem: Problem, interval: tuple[float, float] | None = None) -> Self:
+    def fit_problem(
+        self, problem: Problem, scales: Scales | None = None, shift: float = 0.0, spread: Spread | None = None
+    ) -> Self:
         """Fit on a prepared table's distinct rows, with all that the model needs to leave the notebook."""
         if problem.labels:
             self.classes_ = model_file.label_array(sorted(problem.labels))
             self.positive_ = problem.labels[-1]
-        self.adopt(problem.distinct, problem.encoder, problem.target)
+        scales = scales or Scales.plain(len(problem.inputs))
+        examples = scales.apply(problem.distinct)
+        self.adopt(examples, problem.encoder, problem.target)
         if problem.fills_gaps:
-            self.fit_ = replace(self.fit_, scale_x=self.fit_.scale_x.filling(problem.distinct.X))
-        self.interval_ = interval
+            self.fit_ = replace(self.fit_, scale_x=self.fit_.scale_x.filling(examples.X))
+        self.predictor_ = Predictor(self.fit_, scales, Reach.of(examples.X, examples.Y), shift, spread)
+        self.target_unit_ = problem.unit
         return self
 
     def adopt(self, examples: Examples, encoder: Encoder, target_name: str) -> None:
@@ -86,16 +94,20 @@ class Estimator(ABC):
     def shortfall(self) -> str:
         return f"{type(self).__name__} did not converge in {self.n_iter_:,} steps, and keeps its weights. {self.advice}"
 
-    def _outputs(self, X: Any) -> Array:
-        """Return (rows, outputs), with NaN for a row with gaps, unless the model fills them."""
+    def _inputs(self, X: Any) -> Array:
         self._require_fit()
         if isinstance(X, pd.Series) and self.encoder_.names[0] in X.index:
             X = X.to_frame().T  # One row of a table.
-        return self.fit_.outputs(self.encoder_.encode(as_frame(X)))
+        return self.encoder_.encode(as_frame(X))
+
+    def _outputs(self, X: Any) -> Array:
+        """Return (rows, outputs), with NaN for a row with gaps, unless the model fills them."""
+        inputs = self._inputs(X)
+        return (self.predictor_ or self.fit_).scores(inputs).reshape(len(inputs), self.fit_.network.sizes[-1])
 
     def predict_interval(self, X: Any) -> Array | None:
         """Return (rows, 2), the ends of each 90% prediction interval. Only a report's model of a number has them."""
-        return None if self.interval_ is None else self._outputs(X) + np.array(self.interval_)
+        return self.predictor_.interval(self._inputs(X)) if self.predictor_ else None
 
     def _require_fit(self) -> None:
         if not hasattr(self, "fit_"):
@@ -172,8 +184,11 @@ class Estimator(ABC):
         if self.is_classifier:
             labels = [self.positive_] if len(self.classes_) == 2 else self.classes_
             outputs = [f"{self.target_name_} = {label}" for label in labels]
+        inputs = self.encoder_.input_names
+        if self.predictor_:
+            inputs, outputs = self.predictor_.scales.names(inputs, outputs)
         state = f"Converged after {self.n_iter_:,} steps." if self.converged_ else self.shortfall()
-        return portrait(self.fit_, self.encoder_.input_names, outputs, f"{self!r}. {state}")
+        return portrait(self.fit_, inputs, outputs, f"{self!r}. {state}")
 
 
 def _paired(predicted: Array, y: Any) -> tuple[Array, Array]:

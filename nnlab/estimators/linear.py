@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nnlab import budgets, rules
+from nnlab import rules
 from nnlab.errors import quoted
-from nnlab.estimators.base import Classifier, Estimator, ProbabilityClassifier, Regressor
-from nnlab.models import logistic, penalties, perceptron, splits
-from nnlab.models.coefficients import unpenalised_intervals
+from nnlab.estimators.base import Classifier, ProbabilityClassifier, Regressor
+from nnlab.models import logistic, penalties, perceptron
 from nnlab.models.examples import Array, Examples, Sample
 from nnlab.models.fit import Fit
 from nnlab.models.restarts import Recipe, best_fits
@@ -73,20 +72,6 @@ class Ridge(Regressor):
                 penalty = float(rules.NON_NEGATIVE.check("penalty", self.penalty))
             fits.append(replace(Fit.linear(sample, path.weights(np.array([penalty]))[0], "linear"), decay=penalty))
         return fits
-
-
-def coefficient_intervals(model: Estimator, examples: Examples, seed: int = 0) -> Array:
-    """Return a linear model's coefficients and their 95% limits: (coefficient, low, high), each (outputs, inputs).
-
-    `examples` are the rows that the model was fitted on. The unit is the target's, or log odds, for one unit of the
-    input. For over two classes there is an output for each, relative to the mean of all. The limits are those
-    of the true coefficient, stretched if need be to the model's shrunken one, and NaN where the rows give none.
-    """
-    fit = model.fit_
-    coefficients = fit.coefficients[:, 1:]
-    blocks = int(np.clip(budgets.JACKKNIFE_WORK / len(fit.weights) ** 3, 12, 200))  # Each costs a matrix inverse.
-    low, high = unpenalised_intervals(examples, splits.independent_blocks(examples, blocks, seed))
-    return np.array([coefficients, np.minimum(low, coefficients), np.maximum(high, coefficients)])
 
 
 class LinearClassifier(Classifier):

@@ -10,9 +10,10 @@ from nnlab.models.examples import Array, Scaler
 from nnlab.models.filling import MOST_FACTORS
 from nnlab.models.fit import Fit
 from nnlab.models.network import Network
+from nnlab.models.scales import Predictor, Reach, Scales, Spread
 from nnlab.preparing.encoding import Encoder, Feature
 
-FORMAT = 2
+FORMAT = 3
 
 
 def plain(value: Any) -> Any:
@@ -38,7 +39,8 @@ def pack(kind: str, settings: dict[str, Any], learnt: dict[str, Any]) -> dict[st
     """`learnt` holds an estimator's attributes that end in an underscore."""
     details = dict(learnt)
     fit, encoder = details.pop("fit_"), details.pop("encoder_")
-    target = {"name": details.pop("target_name_"), **_scaling(fit.scale_y), "interval": details.pop("interval_", None)}
+    target = {"name": details.pop("target_name_"), **_scaling(fit.scale_y), "unit": details.pop("target_unit_", "")}
+    predictor = details.pop("predictor_", None)
     if "classes_" in details:
         target |= {"classes": details.pop("classes_"), "positive": details.pop("positive_")}
     document: dict[str, Any] = plain(
@@ -54,14 +56,37 @@ def pack(kind: str, settings: dict[str, Any], learnt: dict[str, Any]) -> dict[st
             "target": target,
             "network": asdict(fit.network) | {"weights": fit.weights},
             "training": {"converged": fit.converged, "steps": fit.steps, "decay": fit.decay},
+            "answers": predictor and _answers(predictor),
             "details": details,
         }
     )
     return document
 
 
+def _answers(predictor: Predictor) -> dict[str, Any]:
+    spread = predictor.spread and asdict(predictor.spread)
+    return asdict(predictor.scales) | asdict(predictor.reach) | {"shift": predictor.shift, "interval": spread}
+
+
+def _predictor(document: dict[str, Any], fit: Fit) -> Predictor | None:
+    inputs = fit.network.sizes[0]
+    if (offsets := document["target"].get("interval")) is not None:  # Format 2 has one interval for all rows.
+        reach = Reach(np.zeros(inputs), np.zeros(inputs), 0)
+        return Predictor(fit, Scales.plain(inputs), reach, 0.0, Spread.even(*_numbers(offsets, 2)))
+    if (part := document.get("answers")) is None:
+        return None
+    floor = -np.inf if part["floor"] is None else float(part["floor"])
+    ceiling = np.inf if part["ceiling"] is None else float(part["ceiling"])
+    scales = Scales(_numbers(part["log_inputs"], inputs).astype(bool), bool(part["log_target"]), floor, ceiling)
+    reach = Reach(_numbers(part["lowest"], inputs), _numbers(part["highest"], inputs), float(part["largest_target"]))
+    spread = None
+    if (ends := part["interval"]) is not None:
+        spread = Spread(*(_numbers(ends[key], max(len(ends["at"]), 1)) for key in ("at", "below", "above")))
+    return Predictor(fit, scales, reach, float(part["shift"]), spread)
+
+
 def unpack(document: dict[str, Any]) -> dict[str, Any]:
-    """Undo `pack`. Format 1 lacks some keys. A damaged document raises KeyError, TypeError or ValueError."""
+    """Undo `pack`. Earlier formats lack some keys. A damaged document raises KeyError, TypeError or ValueError."""
     shape, target = dict(document["network"]), document["target"]
     weights = shape.pop("weights")
     network = Network(tuple(map(int, shape.pop("sizes"))), **shape)
@@ -82,8 +107,7 @@ def unpack(document: dict[str, Any]) -> dict[str, Any]:
     fit = Fit(network, _numbers(weights, network.n_weights), scale_x, scale_y, **document["training"])
     learnt = {name: value for name, value in document["details"].items() if name[-1:] == "_" and name[:1] != "_"}
     learnt |= {"fit_": fit, "encoder_": encoder, "target_name_": str(target["name"])}
-    if target.get("interval") is not None:
-        learnt["interval_"] = tuple(_numbers(target["interval"], 2).tolist())
+    learnt |= {"predictor_": _predictor(document, fit), "target_unit_": str(target.get("unit", ""))}
     if "classes" in target:
         classes = target["classes"]
         if len(classes) != max(network.sizes[-1], 2) or target["positive"] not in classes:

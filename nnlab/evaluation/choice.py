@@ -1,7 +1,9 @@
 """Which model is saved, and whether a network helps."""
 
+from collections.abc import Sequence
+
 from nnlab.evaluation.held_out import HeldOut
-from nnlab.evaluation.verdicts import FEWEST_CASES, Verdict
+from nnlab.evaluation.verdicts import Verdict
 
 # A gain under this share of the simpler model's loss is a tie.
 TIE = 0.01
@@ -26,16 +28,26 @@ def ranking(held_out: HeldOut, has_signal: bool) -> list[str]:
     return [*ranked, baseline] if has_signal else ranked
 
 
-def does_a_network_help(held_out: HeldOut, verdict: Verdict, has_signal: bool, is_curved: bool) -> str:
-    """`verdict` is that of the network against the linear model."""
-    has_cases = held_out.cases >= FEWEST_CASES
-    if has_signal and verdict.outcome == "better":
+def why_saved(held_out: HeldOut, ranked: Sequence[str], saved: str) -> str:
+    """Return "lowest" if no model has a lower loss, or else "unsaveable", "signal" or "tie"."""
+    baseline = next(iter(held_out.fits))
+    lower = [model for model in ranked if beats(held_out, model, saved, by=0)]
+    if saved != ranked[0]:
+        return "unsaveable"
+    if baseline in lower:
+        return "signal"
+    return "tie" if lower else "lowest"
+
+
+def does_a_network_help(verdict: Verdict, *, wins: bool, predicts: bool, is_curved: bool) -> str:
+    """`verdict` sets the network against the linear model, and it `wins` if it ranks above that.
+
+    It `predicts` if there is a signal, or if it clearly beats the baseline.
+    """
+    if verdict.outcome == "too little data":
+        return "cannot tell"
+    if not wins:
+        return "no better" if verdict.outcome != "not distinguishable" or verdict.equivalent else "cannot tell"
+    if predicts and verdict.outcome == "better":
         return "helps"
-    is_lower = beats(held_out, verdict.model, verdict.against) if verdict.equivalent else verdict.difference < 0
-    if has_signal and has_cases and is_lower and is_curved:
-        return "probably helps"
-    if verdict.outcome == "worse" or verdict.equivalent:
-        return "no better"
-    # Without a signal, beating a line that is itself worse than the baseline is no gain.
-    gains = verdict.difference < 0 and beats(held_out, verdict.model, next(iter(held_out.fits)))
-    return "cannot tell" if has_signal or gains or not has_cases else "no better"
+    return "probably helps" if is_curved else "cannot tell"

@@ -1,14 +1,19 @@
-"""What a fitted model relies on. A feature is a slice of the inputs: one column, or its indicators."""
+"""What a fitted model relies on, and which way. A feature is a slice of the inputs: one column, or its indicators."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nnlab import budgets
 from nnlab.evaluation.held_out import HeldOut, score
-from nnlab.models.examples import Array
-from nnlab.models.fit import Fit
+from nnlab.models.examples import Array, Examples
+from nnlab.models.scales import Predictor
 from nnlab.models.splits import sample_rows
+
+STEPS = 24
+# A curve has a simple shape if that accounts for this share of its ups and downs.
+MOST_OF_IT = 0.85
 
 
 def permutation_importance(held_out: HeldOut, model: str, features: Sequence[slice], seed: int) -> Array:
@@ -17,31 +22,115 @@ def permutation_importance(held_out: HeldOut, model: str, features: Sequence[sli
     Breiman (2001), Machine Learning 45, 5-32.
     """
     rng = np.random.default_rng(seed)
-    cells = len(features) * held_out.examples.X[held_out.splits[0].test[: budgets.IMPORTANCE_ROWS]].size
-    count, losses = min(max(budgets.IMPORTANCE_CELLS // cells, 2), budgets.IMPORTANCE_SPLITS), []
-    for fit, split in list(zip(held_out.fits[model], held_out.splits, strict=True))[:count]:
-        rows = split.test[sample_rows(held_out.examples.take(split.test), budgets.IMPORTANCE_ROWS, seed)]
-        X, y = held_out.examples.X[rows], held_out.examples.y[rows]
-        scores = [score(held_out.metric, fit, y, fit.scores(X))]
+    examples = held_out.examples
+    cells = len(features) * examples.X[held_out.splits[0].test[: budgets.IMPORTANCE_ROWS]].size
+    count = min(max(budgets.IMPORTANCE_CELLS // cells, 2), budgets.IMPORTANCE_SPLITS)
+    losses = []
+    for number, split in enumerate(held_out.splits[:count]):
+        rows = split.test[sample_rows(examples.take(split.test), budgets.IMPORTANCE_ROWS, seed)]
+        X = examples.X[rows]
+        predictions = [held_out.predict(model, number, X)]
         for columns in features:
             intact = X[:, columns].copy()
             # From the whole table, since a fold may be too small to shuffle.
-            X[:, columns] = held_out.examples.X[rng.integers(len(held_out.examples.X), size=len(X)), columns]
-            scores.append(score(held_out.metric, fit, y, fit.scores(X)))
+            X[:, columns] = examples.X[rng.integers(len(examples.X), size=len(X)), columns]
+            predictions.append(held_out.predict(model, number, X))
             X[:, columns] = intact
+        fit = held_out.fits[model][number]
+        scores = [score(held_out.metric, fit, examples.y[rows], own) for own in predictions]
         losses.append(np.subtract(scores[1:], scores[0]))
     return np.negative(losses) if held_out.metric == "auc" else np.array(losses)
 
 
-def effect(fit: Fit, X: Array, columns: slice, settings: Array) -> Array:
-    """Return the mean output with the feature set to each row of `settings` and the others as observed.
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A model's answers along one feature: at some of its values, or for each of its labels by number."""
 
-    Past two classes there is a column for each.
-    This is the partial dependence of Friedman (2001), Annals of Statistics 29, 1189-1232.
+    at: Array
+    answers: Array  # (at, outputs), in the target's own unit or as probabilities.
+    shape: str  # For one output: "rises", "falls", "valley", "peak", "varies" or "flat". Else "classes" or "labels".
+
+
+def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve:
+    """Move each row only to the ends of its own step of the feature, and add up the mean changes.
+
+    So the model is asked only about rows like those that it saw. These are Apley and Zhu's accumulated local effects.
     """
-    rows = X[:: 1 + len(X) // 200]
-    varied = np.repeat(rows[None], len(settings), axis=0)
-    varied[:, :, columns] = settings[:, None]
-    scores = fit.scores(varied.reshape(-1, X.shape[1]))
-    means: Array = scores.reshape(len(settings), len(rows), *scores.shape[1:]).mean(axis=1)
-    return means
+    known = np.flatnonzero(~np.isnan(examples.X[:, column]))
+    X = examples.X[np.random.default_rng(0).permutation(known)[: budgets.CURVE_ROWS]]
+    at = np.unique(np.quantile(X[:, column], np.linspace(0, 1, STEPS + 1), method="nearest"))
+    step = np.searchsorted(at, X[:, column]).clip(1, None) - 1
+    in_logs = predictor.scales.log_target
+
+    def answers(values: Array) -> Array:
+        moved = X.copy()
+        moved[:, column] = values
+        scores = predictor.scores(moved).reshape(len(X), -1)
+        return np.log(scores) if in_logs else scores
+
+    changes = answers(at[np.minimum(step + 1, len(at) - 1)]) - answers(at[step])
+    means = [changes[step == number].mean(axis=0) for number in range(len(at) - 1)]
+    curve = np.cumsum([np.zeros(changes.shape[1]), *means], axis=0)
+    curve += answers(X[:, column]).mean(axis=0) - [np.interp(X[:, column], at, own).mean() for own in curve.T]
+    possible = curve.clip(0, 1) if examples.is_classification else predictor.scales.undo(curve)
+    return Curve(at, possible, shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1]))
+
+
+def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
+    """Average the answers of the rows in each step of a feature. It shows which classes its values go with."""
+    known = np.flatnonzero(~np.isnan(examples.X[:, column]))
+    X = examples.X[np.random.default_rng(0).permutation(known)[: budgets.CURVE_ROWS]]
+    edges = np.quantile(X[:, column], np.linspace(0, 1, int(np.clip(len(X) // 20, 2, 10)) + 1)[1:-1])
+    # Where most rows share the greatest value, the others still form a step of their own.
+    step = np.searchsorted(edges, X[:, column], "right" if edges[0] == X[:, column].max() else "left")
+    scores = predictor.scores(X)
+    steps = [step == number for number in np.unique(step)]
+    at = np.array([np.median(X[rows, column]) for rows in steps])
+    answers = np.array([scores[rows].mean(axis=0) for rows in steps])
+    return Curve(at, answers, "classes" if np.ptp(answers, axis=0).any() else "flat")
+
+
+def along_labels(predictor: Predictor, examples: Examples, columns: slice) -> Curve:
+    """Average the answers for the rows that have each label. No row is given a label that it does not have."""
+    codes = examples.X[:, columns] @ np.arange(1, columns.stop - columns.start + 1)
+    order = np.random.default_rng(0).permutation(len(codes))
+    at = np.unique(codes).astype(int)
+    most = max(10 * budgets.CURVE_ROWS // len(at), 20)
+    members = [order[codes[order] == code][:most] for code in at]
+    scores = predictor.scores(examples.X[np.concatenate(members)])
+    parts = np.split(scores.reshape(len(scores), -1), np.cumsum(list(map(len, members)))[:-1])
+    return Curve(at, np.array([part.mean(axis=0) for part in parts]), "labels")
+
+
+def shape_of(values: Array) -> str:
+    travelled = np.abs(np.diff(values)).sum()
+    if travelled <= 1e-9 * np.abs(values).max():
+        return "flat"
+    first, last = values[[0, -1]]
+    simple = {
+        "rises": last - first,
+        "falls": first - last,
+        "valley": first + last - 2 * values.min(),
+        "peak": 2 * values.max() - first - last,
+    }
+    return next((shape for shape, part in simple.items() if part >= MOST_OF_IT * travelled), "varies")
+
+
+def closeness(examples: Examples, features: Sequence[slice]) -> Array:
+    """Return the share of the target's variance that each feature explains alone, by a line or by its labels."""
+    X = examples.filled()
+    Y = examples.Y - examples.Y.mean(axis=0)
+    explained = []
+    for columns in features:
+        if columns.stop - columns.start > 1 and np.isin(X[:, columns.start], (0, 1)).all():
+            codes = (X[:, columns] @ np.arange(1, columns.stop - columns.start + 1)).astype(int)
+            rows = np.bincount(codes).clip(1)
+            explained.append(sum((np.bincount(codes, y) ** 2 / rows).sum() for y in Y.T))
+        else:
+            x = X[:, columns][:, :1] - X[:, columns][:, :1].mean(axis=0)
+            explained.append(np.square(x.T @ Y).sum() / (np.square(x).sum() or 1))
+    # Each label explains one row's worth by chance alone.
+    widths = np.array([columns.stop - columns.start for columns in features])
+    left = 1 - np.array(explained) / np.square(Y).sum()
+    shares: Array = 1 - left * (len(Y) - 1) / np.maximum(len(Y) - 1 - widths, 1)
+    return shares

@@ -55,7 +55,11 @@ def _affordable(examples: Examples, rng: np.random.Generator) -> Examples:
         return examples
     if examples.times is not None:
         return examples.take(np.argsort(examples.times, kind="stable")[-most:])
-    members = [np.flatnonzero(y == label) for label in _commonest(examples)] if examples.is_classification else [len(y)]
+    members = (
+        [np.flatnonzero(y == label) for label in commonest_classes(examples)]
+        if examples.is_classification
+        else [len(y)]
+    )
     return examples.take(np.concatenate([rng.permutation(rows)[: most // len(members)] for rows in members]))
 
 
@@ -68,14 +72,17 @@ def _condensed(examples: Examples, count: int, rng: np.random.Generator) -> Exam
     return Examples(X, Y, examples.is_classification, np.arange(count))
 
 
-def _commonest(examples: Examples) -> Array:
+def commonest_classes(examples: Examples) -> Array:
     labels, counts = np.unique(examples.y, return_counts=True)
     return labels[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]
 
 
 def _blocks(examples: Examples, rng: np.random.Generator) -> list[Array]:
     """Return the columns of the target, of a line, of bends and of surfaces."""
-    X, targets = examples.filled(), examples.Y if examples.Y.shape[1] == 1 else examples.Y[:, _commonest(examples)]
+    X, targets = (
+        examples.filled(),
+        examples.Y if examples.Y.shape[1] == 1 else examples.Y[:, commonest_classes(examples)],
+    )
     return [standardised(targets), standardised(X), *curves(X, rng)]
 
 
@@ -120,7 +127,7 @@ def find_curvature(examples: Examples) -> Evidence:
     unit = np.unique(units, return_inverse=True)[1]
     signs = rng.choice(np.array([-1, 1], np.float32), (DRAWS, unit.max() + 1))
     # Where many classes have a linear model, so has each pair of them.
-    pairs = combinations(_commonest(examples), 2) if examples.is_classification else [y]
+    pairs = combinations(commonest_classes(examples), 2) if examples.is_classification else [y]
     Z, (bends, surfaces) = with_ones(standardised(X)), curves(X, rng)
     explained = np.zeros((2, DRAWS))
     for rows in (np.flatnonzero(np.isin(y, pair)) for pair in pairs):

@@ -2,18 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from nnlab import budgets
 from nnlab.errors import InputError, suggestion
 from nnlab.estimators.base import Estimator
 from nnlab.evaluation import choice
-from nnlab.evaluation.held_out import HeldOut, Learner
+from nnlab.evaluation.effects import Effects, find_effects
+from nnlab.evaluation.held_out import HeldOut, Learner, hold_out
 from nnlab.evaluation.plan import plan
 from nnlab.evaluation.randomisation import Evidence, find_curvature, find_signal
+from nnlab.evaluation.reliance import Reliance, find_reliance
 from nnlab.evaluation.roles import NAMES, Roles
-from nnlab.evaluation.verdicts import Verdict, compare
+from nnlab.evaluation.scaling import choose_scales
+from nnlab.evaluation.standing import Standing, judge, quoted_score
+from nnlab.evaluation.verdicts import FEWEST_CASES, Verdict, compare
+from nnlab.models.scales import Predictor, Scales
+from nnlab.models.splits import FOLDS
 from nnlab.preparing.problem import Problem
 
 
@@ -31,13 +37,18 @@ class Study:
     def roles(self) -> Roles:
         return Roles.among(self.models)
 
+    @property
+    def scales(self) -> Scales:
+        return self.held_out.scales
+
     @cached_property
     def signal(self) -> Evidence:
+        # Not on the scales: they were chosen for fitting the target, so noise would fit it better on them.
         return find_signal(self.problem.distinct)
 
     @cached_property
     def curvature(self) -> Evidence:
-        return find_curvature(self.problem.distinct)
+        return find_curvature(self.scales.apply(self.problem.distinct))
 
     def verdict(self, model: str, against: str) -> Verdict:
         return compare(self.held_out, model, against)
@@ -54,7 +65,19 @@ class Study:
         """Whether a network helps, if one takes part beside a linear model."""
         if not (pair := self.roles.network_and_line):
             return None
-        return choice.does_a_network_help(self.held_out, self.verdict(*pair), self.signal.found, self.curvature.found)
+        network, linear = pair
+        if self.winner(network, self.roles.baseline) != network and self.held_out.cases >= FEWEST_CASES:
+            return "no better"
+        predicts = self.signal.found or self.verdict(network, self.roles.baseline).outcome == "better"
+        return choice.does_a_network_help(
+            self.verdict(network, linear),
+            wins=self.winner(network, linear) == network,
+            predicts=predicts,
+            is_curved=self.signal.found and self.curvature.found,
+        )
+
+    def winner(self, *models: str) -> str:
+        return min(models, key=self.ranking.index)
 
     @cached_property
     def ranking(self) -> list[str]:
@@ -69,18 +92,44 @@ class Study:
         raise InputError("None of the models is one of nnlab's estimators, so there is none to save.")
 
     @property
-    def is_saved_on_a_tie(self) -> bool:
-        """Whether the model that ranks next has a slightly lower loss."""
-        first, second = self.ranking[:2]
-        return second != self.roles.baseline and choice.beats(self.held_out, second, first, by=0)
+    def why_saved(self) -> str:
+        return choice.why_saved(self.held_out, self.ranking, self.recommended)
 
     @cached_property
     def saved(self) -> Estimator:
         """The recommended model, fitted on all rows."""
         model = deepcopy(self.models[self.recommended])
         assert isinstance(model, Estimator)
-        interval = None if self.problem.labels else self.held_out.prediction_offsets(self.recommended)
-        return model.fit_problem(self.problem, interval)
+        spread = None if self.problem.labels else self.held_out.spread(self.recommended)
+        return model.fit_problem(self.problem, self.scales, self.held_out.shift(self.recommended), spread)
+
+    @property
+    def predictor(self) -> Predictor:
+        assert self.saved.predictor_
+        return self.saved.predictor_
+
+    @cached_property
+    def standing(self) -> Standing:
+        return judge(self.held_out, self.verdict(self.recommended, self.roles.baseline), self.signal.found)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return find_effects(self.problem, self.scales)
+
+    @cached_property
+    def reliance(self) -> Reliance:
+        return find_reliance(self.problem, self.held_out, self.recommended, self.predictor, self.effects, self.seed)
+
+    @cached_property
+    def on_new_individuals(self) -> float | None:
+        """The standing's score on individuals that training never met, if rows seem to belong to some."""
+        if not (individuals := self.problem.individuals) or self.saved.is_constant:
+            return None
+        planned = plan(replace(self.problem.distinct, groups=individuals.labels), seed=self.seed, repeats=FOLDS)
+        model = {self.recommended: self.models[self.recommended]}
+        return quoted_score(
+            hold_out(model, planned.examples, planned.splits, self.scales), self.recommended, self.standing.measure
+        )
 
 
 def examine(
@@ -89,6 +138,7 @@ def examine(
     *,
     questions: Sequence[tuple[str, str]] | None = None,
     names: Mapping[str, str] | None = None,
+    log: str | Sequence[str] = "off",
     seed: int = 0,
     repeats: int | None = None,
     train_fraction: float | None = None,
@@ -104,8 +154,6 @@ def examine(
     planned = plan(
         problem.distinct, seed=seed, repeats=repeats, train_fraction=train_fraction, folds=folds, effort=effort
     )
-    trainings = [split.train for split in planned.splits]
-    fits = {key: model.fit_each(planned.examples, trainings) for key, model in models.items()}
+    held_out = hold_out(models, planned.examples, planned.splits, choose_scales(problem, log))
     titles = {key: (NAMES | dict(names or {})).get(key, str(key)) for key in models}
-    held_out = HeldOut(planned.examples, planned.splits, fits)
     return Study(problem, models, titles, questions, held_out, planned.asked_splits, seed)

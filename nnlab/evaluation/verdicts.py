@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.evaluation import intervals
-from nnlab.evaluation.held_out import HeldOut
+from nnlab.evaluation.held_out import RMSES, HeldOut
 
 # With fewer independent cases than this (of the rarer class, if there are classes) no verdict is given.
 FEWEST_CASES = 10
@@ -17,7 +17,8 @@ MARGIN = 0.05
 class Verdict:
     """`difference` is the model's score less the other's: lower is better, except for AUC.
 
-    `relative` holds the difference, `low` and `high` as shares of the other's score.
+    `relative` holds the difference, `low` and `high` as shares of the other's score. `by_splits` holds the mean of
+    the splits' own differences with the ends of Nadeau and Bengio's interval, before nnlab adjusts any of them.
     """
 
     model: str
@@ -27,8 +28,9 @@ class Verdict:
     low: float
     high: float
     outcome: str
-    equivalent: bool = False
-    relative: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    equivalent: bool
+    relative: tuple[float, float, float]
+    by_splits: tuple[float, float, float]
 
 
 def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
@@ -39,8 +41,8 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     order = list(held_out.fits)
     is_simpler = order.index(model) < order.index(against)
     simpler = reference + difference if is_simpler else reference
-    if metric in ("rmse", "log_loss") and simpler:
-        unit = simpler if metric == "rmse" else 1  # A share of the RMSE is a gain in log likelihood.
+    if metric in (*RMSES, "log_loss") and simpler:
+        unit = simpler if metric in RMSES else 1  # A share of the RMSE is a gain in log likelihood.
         most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
         low, high = (low, max(high, most)) if is_simpler else (min(low, -most), high)
     # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
@@ -51,14 +53,15 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     outcome = _outcome(low, high, metric) if has_cases else "too little data"
     equivalent = has_cases and max(-low, high) <= MARGIN * simpler
     relative = tuple((ends / (reference or 1)).tolist())
-    return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative)
+    by_splits = held_out.corrected(held_out.scores(model, metric) - held_out.scores(against, metric), metric)
+    return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative, by_splits)
 
 
 def _interval_over_splits(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float]:
     own = held_out.scores(model, metric)
     other = held_out.scores(against, metric)
     reference = held_out.overall(against, metric)
-    if metric == "rmse" and min(own.min(), other.min()) > 0 and held_out.overall(model, metric) > 2 * reference:
+    if metric in RMSES and min(own.min(), other.min()) > 0 and held_out.overall(model, metric) > 2 * reference:
         # Errors this far apart, as on an exact line, vary by a factor, and their differences hide the gap.
         low, high = reference * np.expm1(held_out.corrected(np.log(own / other), metric)[1:])
         return low, high

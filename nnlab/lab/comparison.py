@@ -27,6 +27,10 @@ class Comparison:
         """A sentence on whether a network helps."""
         return finding.does_a_network_help(self.study)
 
+    def winner(self, *models: str) -> str:
+        """The one of these that ranks first, by the rule that chooses the saved model."""
+        return self.study.winner(*models)
+
     def learnt(self) -> Blocks:
         return learnt.section(self.study)
 

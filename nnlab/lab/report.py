@@ -12,6 +12,7 @@ from nnlab.display.text import Blocks, escape, name, names, plain_text, prose
 from nnlab.errors import InputError
 from nnlab.estimators.model_file import plain
 from nnlab.evaluation.roles import contenders
+from nnlab.evaluation.scaling import choose_scales
 from nnlab.evaluation.study import examine
 from nnlab.files import digest
 from nnlab.lab.checks import Check
@@ -25,6 +26,7 @@ from nnlab.reading.frame import load_table
 from nnlab.rules import Rule
 from nnlab.sections import finding, reproduce
 from nnlab.sections.data import describe
+from nnlab.sections.key_figure import key_figure
 from nnlab.sections.results import document
 
 
@@ -63,7 +65,8 @@ class Report:
     def describe(self, problem: Problem) -> Blocks:
         source = self._session.loaded[problem].source
         known = catalogue.TABLES.get(source)
-        return describe(problem, f"{name(source)}: {known.origin}" if known else f"the file {name(source)}")
+        origin = f"{name(source)}: {known.origin}" if known else f"the file {name(source)}"
+        return describe(problem, origin, choose_scales(problem, self.settings["log"]))
 
     def check(self, function: str, *cases: tuple[tuple[Any, ...], Any], using: Mapping[str, Any] | None = None) -> None:
         """Say whether a function gives the expected answers. Each case is (arguments, answer). It never raises."""
@@ -110,6 +113,7 @@ class Report:
             learners,
             questions=questions,
             names=names,
+            log=self.settings["log"],
             seed=self.settings["check_seed"],
             repeats=repeats,
             train_fraction=train_fraction,
@@ -153,7 +157,7 @@ class Report:
         # By the code that has run, an export can tell whether the notebook still holds it.
         ran = sorted(set(map(parameters.fingerprint, set(history()))))
         display(shown, metadata={"nnlab": {"ran": ran}}, raw=True)
-        display(finding.key_figure(study), reproduce.listing(typed, study.problem.target))
+        display(key_figure(study), reproduce.listing(typed, study.problem.target))
 
     def _alarms(self, loaded: Loaded, compared: Compared) -> list[str]:
         """Say which results were made under other parameters or code than the notebook now has."""

@@ -5,84 +5,97 @@ from matplotlib.axes import Axes
 
 from nnlab.display import plots
 from nnlab.display.figure import HALF, WIDE, Captioned, figure, thinning_note
-from nnlab.display.text import Blocks, Html, bullets, escape, measured, name, names, numbers, prose, table
+from nnlab.display.text import Blocks, Html, Safe, bullets, escape, markup, name, names, prose, table
 from nnlab.errors import count, listed
+from nnlab.evaluation.explanation import closeness
 from nnlab.models.examples import Array
+from nnlab.models.scales import Scales
 from nnlab.preparing.problem import Problem
-from nnlab.sections import decisions
+from nnlab.sections import decisions, fitted
+from nnlab.sections.terms import Quantity
 
-MOST_PANELS, MOST_ROWS = 4, 12
-
-
-def strongest_features(problem: Problem) -> list[int]:
-    """Positions of the features, from the most to the least correlated with the target."""
-    owners = [at for at, feature in enumerate(problem.encoder.features) for _ in feature.input_names]
-    return list(dict.fromkeys(owners[at] for at in problem.strongest_inputs))
+MOST_PANELS = 4
+MOST_ROWS = 12
 
 
-def describe(problem: Problem, origin: str) -> Blocks:
-    y = problem.examples.y
-    features = problem.encoder.features
-    if problem.labels:
-        counts = np.bincount(y.astype(int))
-        shares = [f"{name(problem.classes[at])} in {counts[at]:,}" for at in np.argsort(-counts, kind="stable")]
-        about = f"It is {listed(shares)}."
-        if len(counts) == 2:
-            about += f" The positive class is {name(problem.classes[1])}."
-    else:
-        about = f"It runs from {measured(y.min())} to {measured(y.max())}, with a mean of {measured(y.mean())}."
+def closest_features(problem: Problem, scales: Scales) -> list[int]:
+    """Positions of the features, by how much of the target each explains alone."""
+    shares = closeness(scales.apply(problem.examples), problem.encoder.slices)
+    return [at for at in np.argsort(-shares, kind="stable").tolist() if problem.encoder.features[at].input_names]
+
+
+def logged_columns(problem: Problem, scales: Scales) -> Safe:
+    inputs = [problem.inputs[at] for at in np.flatnonzero(scales.log_inputs)]
+    return names([problem.target, *inputs] if scales.log_target else inputs)
+
+
+def describe(problem: Problem, origin: str, scales: Scales) -> Blocks:
     lead = prose(
         f"The table is {origin}.",
-        f"From {count(len(features), 'feature')}, {names(problem.encoder.names)}, we predict the *target*",
-        f"{name(problem.target)} in {count(len(y), 'row')}. {about}",
+        f"From {count(len(problem.encoder.names), 'feature')}, {names(problem.encoder.names)}, we predict the *target*",
+        f"{name(problem.target)} in {count(len(problem.examples.y), 'row')}. {_about_target(problem)}",
     )
-
-    notes = bullets(map(escape, decisions.notes(problem)))
-    return Blocks(lead, notes, _summary(problem), _panels(problem))
-
-
-def _summary(problem: Problem) -> Html | None:
-    X = problem.examples.X
-    features = problem.encoder.features
-    order = strongest_features(problem)
-    numeric = [at for at in order if not features[at].levels]
-    columns = {features[at].name: X[:, problem.encoder.slices[at].start] for at in sorted(numeric[:MOST_ROWS])}
-    # Each feature has its own unit, so it is a row that shares one format.
-    statistics = [numbers([np.nanmean(x), np.nanstd(x, ddof=1), np.nanmin(x), np.nanmax(x)]) for x in columns.values()]
-    which = f"The {len(columns)} of {len(numeric)} numeric features that go most closely with the target"
-    if not columns:
-        return None
-    return table(
-        {"Feature": columns}
-        | dict(zip(["Mean", "SD", "Least", "Greatest"], zip(*statistics, strict=True), strict=True)),
-        f"{which if len(columns) < len(numeric) else 'The numeric features'}. SD is the standard deviation.",
-    )
+    notes = list(map(escape, decisions.notes(problem)))
+    if logs := logged_columns(problem, scales):
+        advice = escape(decisions.advice(problem, "log", "off"))
+        notes.append(
+            f"The models work on the logarithms of {logs}, in which equal ratios are equal steps. "
+            f"Predictions come in the table's own unit. For no logarithms, {advice}."
+        )
+    order = closest_features(problem, scales)
+    return Blocks(lead, bullets(notes), _summary(problem, order), _panels(problem, order, scales))
 
 
-def _panels(problem: Problem) -> Captioned:
+def _about_target(problem: Problem) -> str:
     y = problem.examples.y
+    if not problem.labels:
+        least, greatest, mean = map(Quantity.of_target(problem).value, (y.min(), y.max(), y.mean()))
+        return markup(t"It runs from {least} to {greatest}, with a mean of {mean}.")
+    counts = np.bincount(y.astype(int))
+    shares = [f"{name(problem.classes[at])} in {counts[at]:,}" for at in np.argsort(-counts, kind="stable")]
+    positive = f" The positive class is {name(problem.classes[1])}." if len(counts) == 2 else ""
+    return f"It is {listed(shares)}.{positive}"
+
+
+def _summary(problem: Problem, order: list[int]) -> Html | None:
+    numeric = [at for at in order if not problem.encoder.features[at].levels]
+    rows = {}
+    for at in sorted(numeric[:MOST_ROWS]):
+        x = problem.examples.X[:, problem.encoder.slices[at].start]
+        x = x[~np.isnan(x)]
+        quantity = Quantity.of_feature(problem, at)
+        rows[quantity.name] = list(map(quantity.value, [x.mean(), x.std(ddof=len(x) > 1), x.min(), x.max()]))
+    if not rows:
+        return None
+    which = f"The {len(rows)} of {len(numeric)} numeric features that go most closely with the target"
+    columns = dict(zip(["Mean", "SD", "Least", "Greatest"], zip(*rows.values(), strict=True), strict=True))
+    caption = f"{which if len(rows) < len(numeric) else 'The numeric features'}. SD is the standard deviation."
+    return table({"Feature": rows} | columns, caption)
+
+
+def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
     features = problem.encoder.features
-    order = strongest_features(problem)
     shown = order[:MOST_PANELS]
-    panels = [_panel(problem, at, WIDE if len(shown) == 1 else HALF) for at in shown]
-    closest = name(features[order[0]].name)
-    point = f"How {name(problem.target)} varies with {closest}."
+    panels = [_panel(problem, at, scales, WIDE if len(shown) == 1 else HALF) for at in shown]
+    closest = features[order[0]].name
+    point = markup(t"How {problem.target:name} varies with {closest:name}.")
     if len(order) > 1:
-        point = f"Taken one at a time, {closest} goes most closely with {name(problem.target)}."
-    reading = [] if problem.labels else [f"Each point is a row.{thinning_note(len(y))}"]
+        point = markup(t"Taken one at a time, {closest:name} goes most closely with {problem.target:name}.")
+    reading = [] if problem.labels else [f"Each point is a row.{thinning_note(len(problem.examples.y))}"]
     if problem.labels and not all(features[at].levels for at in shown):
         reading.append("Each outline is one class. Its outermost bars take in the most extreme values.")
     if len(shown) < len(order):
         reading.append(f"These are the top {len(shown)} of {len(order)} features.")
     reading += filter(None, (cut_levels(problem, at) for at in shown))
-    return figure(*panels, point=point, reading=" ".join(reading))
+    has_logs = any("log" in (ax.get_xscale(), ax.get_yscale()) for ax in panels)
+    return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(has_logs))
 
 
 def cut_levels(problem: Problem, position: int) -> str:
     feature = problem.encoder.features[position]
     if len(feature.levels or []) <= plots.MOST_LEVELS:
         return ""
-    return f"Of the {len(feature.levels or [])} values of {name(feature.name)}, the lowest and highest six are drawn."
+    return f"Of the {len(feature.levels or []):,} values of {name(feature.name)}, the lowest and highest six are drawn."
 
 
 def extremes(means: Array) -> Array:
@@ -92,19 +105,36 @@ def extremes(means: Array) -> Array:
     return np.delete(np.argsort(-means, kind="stable"), slice(plots.MOST_LEVELS // 2, -plots.MOST_LEVELS // 2))
 
 
-def _panel(problem: Problem, position: int, width: float) -> Axes:
-    feature, y = problem.encoder.features[position], problem.examples.y
-    inputs = problem.examples.X[:, problem.encoder.slices[position]]
-    if not feature.levels:
-        if problem.labels:
-            return plots.plot_classes(inputs[:, 0], y, feature.name, problem.classes)
-        return plots.plot_points(inputs[:, 0], y, feature.name, problem.target, width=width)
-    codes = inputs @ np.arange(1, len(feature.levels))
-    values = y == len(problem.classes) - 1 if problem.labels else y
-    by_level = [values[codes == code] for code in range(len(feature.levels))]
-    means = np.array([own.mean() if len(own) else 0 for own in by_level])
-    drawn = extremes(means)
-    levels = [feature.levels[at] for at in drawn]
+def _panel(problem: Problem, position: int, scales: Scales, width: float) -> Axes:
+    if problem.encoder.features[position].levels:
+        return _panel_of_labels(problem, position, scales)
+    column = problem.encoder.slices[position].start
+    feature = Quantity.of_feature(problem, position)
+    target = Quantity.of_target(problem)
+    x = feature.factor * problem.examples.X[:, column]
     if problem.labels:
-        return plots.plot_bars(levels, 100 * means[drawn], f"% {problem.classes[-1]}, by {feature.name}")
-    return plots.plot_levels(levels, [by_level[at] for at in drawn], feature.name, problem.target)
+        return plots.plot_classes(x, problem.examples.y, feature.label, problem.classes, scales.log_inputs[column])
+    ax = plots.plot_points(x, target.factor * problem.examples.y, feature.label, target.label, width=width)
+    return plots.on_log_axes(ax, scales.log_inputs[column], scales.log_target)
+
+
+def _panel_of_labels(problem: Problem, position: int, scales: Scales) -> Axes:
+    feature = problem.encoder.features[position]
+    assert feature.levels
+    target = Quantity.of_target(problem)
+    y = problem.examples.y
+    codes = (problem.examples.X[:, problem.encoder.slices[position]] @ np.arange(1, len(feature.levels))).astype(int)
+    rows = np.bincount(codes, minlength=len(feature.levels)).clip(1)
+    if not problem.labels:
+        drawn = extremes(np.bincount(codes, y, len(rows)) / rows)
+        by_level = [target.factor * y[codes == code] for code in drawn]
+        ax = plots.plot_levels([feature.levels[at] for at in drawn], by_level, feature.name, target.label)
+        return plots.on_log_axes(ax, scales.log_target, False)
+    shares = np.array([np.bincount(codes, own, len(rows)) / rows for own in problem.examples.Y.T])
+    # Of several classes, the one that differs most between the labels.
+    output = int(np.argmax(np.square(shares - problem.examples.Y.mean(axis=0)[:, None]) @ rows))
+    label = problem.classes[output if len(shares) > 1 else 1]
+    drawn = extremes(shares[output])
+    return plots.plot_bars(
+        [feature.levels[at] for at in drawn], 100 * shares[output, drawn], f"% {label}, by {feature.name}"
+    )

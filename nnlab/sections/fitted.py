@@ -11,7 +11,9 @@ from nnlab.display.figure import HALF, thinning_note
 from nnlab.display.text import Blocks, Prose
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
+from nnlab.models.scales import Scorer
 from nnlab.preparing.problem import Problem
+from nnlab.sections.terms import Quantity
 
 FEW_VALUES = 10
 
@@ -30,17 +32,33 @@ def is_curve(problem: Problem) -> bool:
     return len(problem.inputs) == 1 and not any(feature.levels for feature in problem.encoder.features)
 
 
-def plot_fit(problem: Problem, fits: Mapping[str, Fit], width: float = HALF) -> Axes:
+def plot_fit(problem: Problem, fits: Mapping[str, Scorer], width: float = HALF) -> Axes:
     """Plot fits over their one input; with other inputs, the first fit's values against the observed ones."""
-    X, y = problem.examples.X, problem.examples.y
-    if not is_curve(problem):
-        fitted = next(iter(fits.values())).scores(X)
-        return plots.plot_points(
-            fitted, y, f"Fitted {problem.target}", f"Observed {problem.target}", slope=1, width=width
-        )
-    grid = np.linspace(np.nanmin(X), np.nanmax(X), 240)
-    curves = {title: (grid, fit.scores(grid[:, None])) for title, fit in fits.items()}
-    return plots.plot_points(X[:, 0], y, problem.inputs[0], problem.target, curves=curves, width=width)
+    if is_curve(problem):
+        return plot_curve(problem, fits, width, (False, False))
+    target = Quantity.of_target(problem)
+    fitted = target.factor * next(iter(fits.values())).scores(problem.examples.X)
+    observed = target.factor * problem.examples.y
+    return plots.plot_points(
+        fitted, observed, f"Fitted {target.label}", f"Observed {target.label}", slope=1, width=width
+    )
+
+
+def plot_curve(problem: Problem, fits: Mapping[str, Scorer], width: float, logs: tuple[bool, bool]) -> Axes:
+    """`logs` says whether the input and the target get a logarithmic axis."""
+    feature = Quantity.of_feature(problem, [bool(own.input_names) for own in problem.encoder.features].index(True))
+    target = Quantity.of_target(problem)
+    x = problem.examples.X[:, 0]
+    ends = np.nanmin(x), np.nanmax(x)
+    grid = np.geomspace(*ends, 240) if logs[0] else np.linspace(*ends, 240)
+    curves = {title: (feature.factor * grid, target.factor * fit.scores(grid[:, None])) for title, fit in fits.items()}
+    y = target.factor * problem.examples.y
+    ax = plots.plot_points(feature.factor * x, y, feature.label, target.label, curves=curves, width=width)
+    return plots.on_log_axes(ax, *logs)
+
+
+def about_logs(has_any: bool) -> str:
+    return " Columns that are taken in logarithms have a logarithmic axis." if has_any else ""
 
 
 def about_fit(problem: Problem) -> str:
@@ -49,9 +67,12 @@ def about_fit(problem: Problem) -> str:
     return f"Each point is a row, and {line}.{thinning_note(len(problem.examples.X))}"
 
 
+def output_names(problem: Problem) -> list[str]:
+    return [f"{problem.target} = {problem.classes[-1]}" if problem.labels else problem.target]
+
+
 def equations(problem: Problem, fit: Fit, *, key: bool = True) -> Blocks:
-    outputs = [f"{problem.target} = {problem.classes[-1]}" if problem.labels else problem.target]
-    return Blocks(Prose(network_equations(fit)), key and Prose(symbol_key(fit, problem.inputs, outputs)))
+    return Blocks(Prose(network_equations(fit)), key and Prose(symbol_key(fit, problem.inputs, output_names(problem))))
 
 
 def _spread_out(values: Array, seed: int) -> Array:
@@ -63,9 +84,10 @@ def _spread_out(values: Array, seed: int) -> Array:
     return moved
 
 
-def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Fit]) -> tuple[Axes, str]:
+def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Scorer]) -> tuple[Axes, str]:
     """Plot up to three models over two inputs, or over the only one. Return the axes, and how to read them."""
-    X, y = problem.examples.filled(), problem.examples.y
+    X = problem.examples.filled()
+    y = problem.examples.y
     points = np.column_stack([_spread_out(X[:, at], seed=at) for at in inputs])
     axes = [span(values, 60, 0.05) for values in points.T]
     mesh = np.meshgrid(*axes)

@@ -4,159 +4,213 @@ import numpy as np
 
 from nnlab.display import check_plots
 from nnlab.display.figure import Captioned, figure
-from nnlab.display.text import (
-    Blocks,
-    Prose,
-    bullets,
-    escape,
-    number,
-    numbers,
-    percent,
-    prose,
-    table,
-)
+from nnlab.display.text import Blocks, Html, Prose, bullets, markup, number, percent, prose, table
 from nnlab.errors import count
-from nnlab.evaluation.randomisation import Evidence
+from nnlab.evaluation.randomisation import LEVEL, Evidence
+from nnlab.evaluation.standing import hard_rows
 from nnlab.evaluation.study import Study
 from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN, Verdict
-from nnlab.sections.terms import METRICS
+from nnlab.sections.terms import METRICS, Quantity, between, factor, loss_label, loss_unit, told_apart
 
-MEANINGS = {
-    "rmse": "RMSE is the root of the mean squared miss, in the target's own unit.",
-    "error": "The error rate is the share of wrong answers.",
-    "log_loss": "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better.",
-    "auc": "AUC is the chance that a case of a class is ranked above a case outside it; guessing scores 0.5.",
-}
+EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
 
 def section(study: Study) -> Blocks:
-    return Blocks(_scores(study), _remarks(study), _verdicts(study), _differences(study), _tests(study))
+    scores = _class_scores(study) if study.problem.labels else _number_scores(study)
+    return Blocks(scores, _remarks(study), _verdicts(study), _method(study), _differences(study), _tests(study))
 
 
-def _scores(study: Study) -> Blocks:
-    main = "error" if study.problem.labels else "rmse"
-    scores = [value for model in study.models for value in study.held_out.interval(model, main)]
-    texts = np.array(list(map(percent, scores)) if main == "error" else numbers(scores, 3)).reshape(-1, 3)
-    columns: dict[str, list[str]] = {
-        "Model": [study.names[model] for model in study.models],
-        METRICS[main] if main == "rmse" else "Error rate": list(texts[:, 0]),
-        "95% interval": [_between(low, high) for _, low, high in texts],
+def _number_scores(study: Study) -> Html:
+    held_out = study.held_out
+    target = Quantity.of_target(study.problem)
+    summary = held_out.summary().values()
+
+    def column(*keys: str) -> list[list[str]]:
+        return [[number(target.factor * own[key]) for key in keys] for own in summary]
+
+    columns = {
+        "Model": list(study.names.values()),
+        "Typical miss": [miss for (miss,) in column("typical_miss")],
+        "RMSE": [error for (error,) in column("mean_error")],
+        "95% interval": [between(*ends) for ends in column("low", "high")],
     }
-    explained = [main]
-    if study.problem.labels:
-        summary, explained = study.held_out.summary().values(), ["error", "log_loss", "auc"]
-        columns["Log loss"] = [f"{own['log_loss']:.3f}" if "log_loss" in own else "–" for own in summary]
-        columns["AUC"] = [f"{own['mean_auc']:.3f}" for own in summary]
+    unit = target.gap_unit or "the unit of the target"
+    caption = [
+        f"Scores over all held-out rows of {len(held_out.splits)} splits, in {unit}.",
+        "Half of the rows are missed by less than the typical miss.",
+        "RMSE is the root of the mean squared miss, in which large misses count most.",
+    ]
+    if study.scales.log_target:
+        columns["Typical factor"] = [factor(own["typical_factor"]) for own in summary]
+        columns["RMSE in logs"] = [number(own["log_rmse"]) for own in summary]
+        caption.append("The last two columns are the same for ratios, and the models are compared by the last.")
+    return table(columns, " ".join(caption))
+
+
+def _class_scores(study: Study) -> Html:
+    summary = study.held_out.summary().values()
+    columns = {
+        "Model": list(study.names.values()),
+        "Error rate": [percent(own["mean_error"]) for own in summary],
+        "95% interval": [between(percent(own["low"]), percent(own["high"])) for own in summary],
+        "Log loss": [f"{own['log_loss']:.3f}" if "log_loss" in own else "–" for own in summary],
+        "AUC": [f"{own['mean_auc']:.3f}" for own in summary],
+    }
+    caption = (
+        f"Scores over all held-out rows of {len(study.held_out.splits)} splits. "
+        "The error rate is the share of wrong answers. "
+        "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better. "
+        "AUC is the chance that a case of a class is ranked above a case outside it; guessing scores 0.5."
+    )
     if study.held_out.examples.has_rare_class:
-        columns |= _precision_and_recall(study)
-    caption = [f"Scores over all held-out rows of {len(study.held_out.splits)} splits.", *map(MEANINGS.get, explained)]
-    if "Recall" in columns:
+        matrices = [study.held_out.confusion(model) for model in study.models]
+        for heading, axis in ("Precision", 0), ("Recall", 1):
+            columns[heading] = [percent(m[1, 1] / m.sum(axis)[1]) if m.sum(axis)[1] else "–" for m in matrices]
         label = study.problem.classes[1]
-        caption.append(
-            f"Precision is the share of answers “{label}” that are right; recall, the share of such cases found."
+        caption += (
+            f" Precision is the share of answers “{label}” that are right; recall, the share of such cases found."
         )
-    return Blocks(table(columns, " ".join(filter(None, caption))))
-
-
-def _precision_and_recall(study: Study) -> dict[str, list[str]]:
-    columns = {}
-    matrices = [study.held_out.confusion(model) for model in study.models]
-    for heading, axis in ("Precision", 0), ("Recall", 1):
-        columns[heading] = [percent(m[1, 1] / m.sum(axis)[1]) if m.sum(axis)[1] else "–" for m in matrices]
-    return columns
+    return table(columns, caption)
 
 
 def _remarks(study: Study) -> Prose | None:
+    held_out = study.held_out
+    remarks = [_hard_rows(study), *_savings(study)]
+    if held_out.cases < FEWEST_CASES:
+        cases = count(held_out.cases, "independent case") + (" of the rarer class" if study.problem.labels else "")
+        remarks.append(f"With {cases}, fewer than {FEWEST_CASES}, the intervals cannot be trusted to name a winner.")
+    for key, title in study.names.items():
+        if unfinished := sum(not fit.converged for fit in held_out.fits[key]):
+            remarks.append(
+                markup(t"The {title} reached its step limit in {unfinished} of {len(held_out.splits)} fits.")
+            )
+    return prose(*remarks) if any(remarks) else None
+
+
+def _savings(study: Study) -> list[str]:
+    held_out = study.held_out
+    rows = len(held_out.examples.X)
+    all_rows = len(study.problem.distinct.X)
     remarks = []
-    rows, all_rows = len(study.held_out.examples.X), len(study.problem.distinct.X)
     if rows < all_rows:
         remarks.append(f"Because the table is large, the checks use {rows:,} of its {all_rows:,} rows.")
-    if len(study.held_out.splits) < study.asked_splits and not study.problem.time and all_rows > study.asked_splits:
-        remarks.append(f"To save time, there are {len(study.held_out.splits)} splits instead of {study.asked_splits}.")
-    if study.held_out.cases < FEWEST_CASES:
-        cases = count(study.held_out.cases, "independent case") + (
-            " of the rarer class" if study.problem.labels else ""
-        )
-        remarks.append(f"With {cases}, fewer than {FEWEST_CASES}, the intervals cannot be trusted to name a winner.")
+    if len(held_out.splits) < study.asked_splits < all_rows and not (study.problem.time or study.problem.group):
+        remarks.append(f"To save time, there are {len(held_out.splits)} splits instead of {study.asked_splits}.")
     for key, model in study.models.items():
-        title = escape(study.names[key])
-        if hasattr(model, "most_rows") and (most := model.most_rows(study.held_out.examples)) < len(
-            study.held_out.splits[0].train
-        ):
-            remarks.append(f"To save time, the {title} trains on a random {most:,} rows of each split.")
-        if unfinished := sum(not fit.converged for fit in study.held_out.fits[key]):
-            remarks.append(f"The {title} reached its step limit in {unfinished} of {len(study.held_out.splits)} fits.")
-    return prose(*remarks) if remarks else None
+        most = model.most_rows(held_out.examples) if hasattr(model, "most_rows") else rows
+        if most < len(held_out.splits[0].train):
+            remarks.append(
+                markup(t"To save time, the {study.names[key]} trains on a random {most:,} rows of each split.")
+            )
+    return remarks
 
 
-def _verdicts(study: Study) -> Blocks:
-    gaps = [_gaps(verdict) for verdict in study.verdicts]
+def _hard_rows(study: Study) -> str:
+    problem = study.problem
+    if problem.labels or not (hard := hard_rows(study.held_out, study.recommended)):
+        return ""
+    examples = study.held_out.examples
+    target = Quantity.of_target(problem).value(float(study.scales.undo(examples.y[hard.worst])))
+    where = markup(t"{problem.target:name} is {target}")
+    first = examples.X[hard.worst, 0]
+    if not problem.encoder.features[0].levels and np.isfinite(first):
+        value = Quantity.of_feature(problem, 0).value(np.exp(first) if study.scales.log_inputs[0] else first)
+        where = markup(t"{problem.encoder.names[0]:name} is {value} and {where}")
+    error = markup(t"{hard.share:.0%} of the squared error of the {study.names[study.recommended]}")
+    if study.scales.log_target:
+        error = markup(t"{error} in logs")
+    if hard.count == 1:
+        return markup(t"One row makes {error}: that where {where}.")
+    return markup(t"Just {hard.count:,} rows make {error}. In the hardest, {where}.")
+
+
+def _gaps(study: Study, verdict: Verdict, values: tuple[float, float, float]) -> list[str]:
+    """Write a difference and its interval, so that each end shows on which side of zero it lies."""
+    scale, _ = loss_unit(study, verdict.metric)
+    return told_apart([scale * value for value in values], 3, signed=True)
+
+
+def _verdicts(study: Study) -> Html:
+    gaps = [_gaps(study, own, (own.difference, own.low, own.high)) for own in study.verdicts]
     columns = {
-        "Comparison": [f"{study.names[v.model]} against {study.names[v.against]}" for v in study.verdicts],
+        "Comparison": [f"{study.names[own.model]} against {study.names[own.against]}" for own in study.verdicts],
         "Verdict": [_outcome(verdict) for verdict in study.verdicts],
-        "Difference (95% interval)": [
-            f"{METRICS[v.metric]} {gap} ({_between(low, high)})"
-            for v, (gap, low, high) in zip(study.verdicts, gaps, strict=True)
-        ],
+        "By": [loss_label(study, verdict.metric) for verdict in study.verdicts],
+        "Difference (95% interval)": [f"{gap} ({between(low, high)})" for gap, low, high in gaps],
     }
     caption = (
         "Each difference is the first model's score less the second's. A model is better or worse only if the "
         "interval excludes zero. “Not distinguishable” is no proof of a tie: the interval shows what could have "
-        f"been missed. “All but equal” means that all of it lies within {MARGIN:.0%} of the simpler model's score."
+        f"been missed. “Within {MARGIN:.0%}” means that all of it lies within that share of the simpler model's score."
     )
-    return Blocks(table(columns, caption, words=columns))
+    return table(columns, caption, words=columns)
+
+
+def _outcome(verdict: Verdict) -> str:
+    if verdict.outcome != "too little data" and verdict.low == verdict.high == 0:
+        return "a tie"
+    return f"{verdict.outcome}, within {MARGIN:.0%}" if verdict.equivalent else verdict.outcome
+
+
+def _method(study: Study) -> Prose:
+    """Give the equation with what it yields, and say where the table departs from that."""
+    verdict = study.verdicts[0]
+    printed = _gaps(study, verdict, (verdict.difference, verdict.low, verdict.high))
+    mean, low, high = plain = _gaps(study, verdict, verdict.by_splits)
+    sentences = [
+        rf"The $J$ = {len(study.held_out.splits)} splits share rows, so with $\bar d$ and $s$ the mean and the",
+        f"standard deviation of their differences, the interval starts from Nadeau and Bengio's:\n\n{EQUATION}\n\n",
+        "For the AUC, the ratio of rows counts 1.5 times." if verdict.metric == "auc" else "",
+        f"For the first comparison that gives {mean} ({between(low, high)}).",
+    ]
+    if plain[0] != printed[0]:
+        sentences.append("The table's difference is that over all held-out rows together.")
+    if plain[1:] != printed[1:]:
+        sentences.append(
+            "The table's interval is adjusted: it holds that difference and any gain that so few rows could hide, "
+            "it allows no score below zero, and it follows the ratio of two errors that lie far apart."
+        )
+    return prose(*sentences)
 
 
 def _differences(study: Study) -> Captioned | None:
     if not study.questions:
         return None
     verdict = study.verdicts[0]
-    metric, model, against = verdict.metric, study.names[verdict.model], study.names[verdict.against]
-    gaps = study.held_out.scores(verdict.model, metric) - study.held_out.scores(verdict.against, metric)
+    metric = verdict.metric
+    model = study.names[verdict.model]
+    against = study.names[verdict.against]
+    scale, _ = loss_unit(study, metric)
+    gaps = scale * (study.held_out.scores(verdict.model, metric) - study.held_out.scores(verdict.against, metric))
     wins = int(np.sum(gaps > 0 if metric == "auc" else gaps < 0))
-    point = f"The {escape(model)} beats the {escape(against)} in {wins} of {len(gaps)} splits."
-    overall = verdict.low, verdict.difference, verdict.high
+    point = markup(t"By {METRICS[metric]}, the {model} beats the {against} in {wins} of {len(gaps)} splits.")
+    overall = [scale * value for value in (verdict.low, verdict.difference, verdict.high)]
     return figure(
-        check_plots.plot_differences(gaps, overall, f"Difference in {METRICS[metric]}"),
+        check_plots.plot_differences(gaps, overall, f"Difference in {loss_label(study, metric)}"),
         point=point if gaps.any() else "The two models tie in every split.",
-        reading=f"Each dot is one split: the score of the {escape(model)} less that of the {escape(against)}. "
-        "Black marks the difference over all splits, with its interval.",
+        reading=markup(t"Each dot is one split: the score of the {model} less that of the {against}. ")
+        + "Black marks the difference over all splits, with its interval.",
     )
 
 
 def _tests(study: Study) -> Prose | None:
-    signal, curvature = study.signal, study.curvature
-    shuffled = "once trends and seasons are taken out, and the rest" if study.problem.time else "when"
-    return bullets(
-        [
-            f"**Is there a signal?** {'Yes' if signal.found else 'Not found'} ({_p_value(signal)}). "
-            f"The *p-value* is how often the features explain as much {shuffled} "
-            f"{'' if study.problem.time else 'the target '}is shuffled, which breaks any real link.",
-            "**Is there more than a straight line or boundary can hold?** "
-            f"{'Yes' if curvature.found else 'Not found'} ({_p_value(curvature)}). "
-            "This is the same kind of test, on what a linear model leaves unexplained.",
-        ]
-    )
+    shuffled = "when the target is shuffled"
+    if study.problem.time:
+        shuffled = "once trends and seasons are taken out, and the rest is shuffled"
+    question = "Is there a signal beyond trends and seasons?" if study.problem.time else "Is there a signal?"
+    tests = [
+        f"**{question}** {_result(study.signal)} The *p-value* is how often the features explain as much {shuffled}, "
+        "which breaks any real link."
+    ]
+    if study.signal.found:  # Without one, a curve has nothing to be a curve in.
+        line = "boundary" if study.problem.labels else "line"
+        tests.append(
+            f"**Is there more than a straight {line} can hold{', in logs' if study.scales.has_logs else ''}?** "
+            f"{_result(study.curvature)} This is a similar test, on what a linear model leaves unexplained."
+        )
+    return bullets(tests)
 
 
-def _p_value(evidence: Evidence) -> str:
-    return "p ≤ 0.002" if evidence.p_value <= 0.002 else f"p = {evidence.p_value:.2g}"
-
-
-def _between(low: str, high: str) -> str:
-    return f"about {low}" if low == high else f"{low} to {high}"
-
-
-def _outcome(verdict: Verdict) -> str:
-    if verdict.outcome != "too little data" and verdict.low == verdict.high == 0:
-        return "a tie"
-    if verdict.equivalent:
-        return "all but equal" if verdict.outcome == "not distinguishable" else f"{verdict.outcome}, but all but equal"
-    return verdict.outcome
-
-
-def _gaps(verdict: Verdict) -> list[str]:
-    """Write a difference and its interval, so that each end shows on which side of zero it lies."""
-    factor, unit = (100, " points") if verdict.metric == "error" else (1, "")
-    gap, low, high = (number(factor * end, 2, signed=True) for end in (verdict.difference, verdict.low, verdict.high))
-    return [gap + unit, low, high]
+def _result(evidence: Evidence) -> str:
+    p_value = "p ≤ 0.002" if evidence.p_value <= 0.002 else f"p = {told_apart([evidence.p_value, LEVEL])[0]}"
+    return f"{'Yes' if evidence.found else 'Not found'} ({p_value})."

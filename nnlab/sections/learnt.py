@@ -1,4 +1,4 @@
-"""What the saved model learnt: coefficients if it is linear, and importance and effect curves if it is not."""
+"""What the saved model learnt: its scales and intervals, what it relies on, and which way."""
 
 from dataclasses import replace
 
@@ -6,169 +6,172 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nnlab.display import plots
-from nnlab.display.equations import MOST_TERMS
+from nnlab.display.equations import MOST_TERMS, network_equations, symbol_key
 from nnlab.display.figure import Captioned, figure
-from nnlab.display.text import Blocks, escape, name, number, prose, table
+from nnlab.display.text import Blocks, Prose, markup, names, number, prose
 from nnlab.errors import count
-from nnlab.estimators.linear import coefficient_intervals
-from nnlab.evaluation import explanation
+from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.study import Study
-from nnlab.models.examples import Array, Scaler
-from nnlab.sections import fitted
-from nnlab.sections.data import MOST_PANELS, MOST_ROWS, cut_levels, extremes
-from nnlab.sections.terms import METRICS, whom
+from nnlab.models.examples import Scaler
+from nnlab.sections import classes, effects, fitted
+from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
+from nnlab.sections.direction import which_way
+from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit, whom
 
-MOST_COEFFICIENTS, MOST_CLASSES = 16, 6
+MOST_CLASSES = 6
+LOCAL_EFFECTS = (
+    "A curve adds up how the answers change when each row is moved a little along that feature, so the model is asked "
+    "only about rows like those that it saw."
+)
+AMONG_ROWS = "A curve is a class's mean probability among the rows near each value, which differ in other ways too."
 
 
 def section(study: Study) -> Blocks:
-    problem, model, title = study.problem, study.saved, escape(study.names[study.recommended])
-    lead = [f"The saved model is the {title}, fitted again on all {len(problem.distinct.X):,} rows."]
-    if model.is_constant:
-        return Blocks(prose(*lead, "It ignores the features, so it has learnt nothing from them."))
-    if not study.signal.found:
-        lead.append("**No signal was found, so what follows may describe noise.**")
-    if model.fit_.decay:
-        lead.append("Its penalty makes it fit those rows less closely than it could, so that it does better on others.")
-    if not problem.labels:
-        below, above = (number(end, 2, signed=True) for end in study.held_out.prediction_offsets(study.recommended))
-        lead.append(f"Nine in ten {whom(study)} should lie within {below} to {above} of its prediction.")
-
-    losses = explanation.permutation_importance(study.held_out, study.recommended, problem.encoder.slices, study.seed)
-    order = [at for at in np.argsort(-losses.mean(axis=0), kind="stable") if problem.encoder.features[at].input_names]
-    is_linear = len(model.fit_.layers) == 1
+    problem = study.problem
+    if study.saved.is_constant:
+        lead = prose(_which(study), "It ignores the features.", _doubt(study))
+        return Blocks(lead, effects.section(study))
+    is_network = len(study.saved.fit_.layers) > 1
     return Blocks(
-        prose(*lead),
-        is_linear and _coefficients(study),
+        prose(_which(study), _doubt(study), _penalty(study), _bounds(study), _intervals(study)),
+        len(study.reliance.order) > 1 and _importance(study),
+        is_network and (problem.labels or not fitted.is_curve(problem)) and _curves(study),
+        effects.section(study),
         _equation(study),
-        len(order) > 1 and _importance(study, losses, order),
-        not is_linear and (problem.labels or not fitted.is_curve(problem)) and _effects(study, order[:MOST_PANELS]),
-        len(problem.labels) > 2 and _by_class(study),
+        len(problem.labels) > 2 and classes.by_class(study),
+        problem.distinct.has_rare_class and study.saved.fit_.probabilistic and classes.cutoffs(study),
     )
+
+
+def _which(study: Study) -> str:
+    title = study.names[study.recommended]
+    why = {
+        "lowest": f"No model has a better held-out {METRICS[study.held_out.metric]}.",
+        "tie": "No model is better by 1% or more, and a tie goes to the simpler one.",
+        "signal": "The baseline scored better, but is not saved where a test finds a signal.",
+        "unsaveable": "It is the best of the models that can be saved.",
+    }[study.why_saved]
+    return markup(
+        t"The model to save is the {title}, fitted again on all {len(study.problem.distinct.X):,} rows. {why}"
+    )
+
+
+def _doubt(study: Study) -> str:
+    if study.signal.found:
+        return ""
+    cause = "trends, seasons or chance" if study.problem.time else "chance"
+    return f"**The test found no signal, so what follows may come from {cause}.**"
+
+
+def _penalty(study: Study) -> str:
+    reason = "Its penalty makes it fit those rows less closely than it could, so that it does better on others."
+    return reason if study.saved.fit_.decay else ""
+
+
+def _bounds(study: Study) -> str:
+    target = Quantity.of_target(study.problem)
+    scales = study.scales
+    ends = [("below", -np.inf if scales.log_target else scales.floor), ("above", scales.ceiling)]
+    bounds = " or ".join(f"{side} {target.value(bound)}" for side, bound in ends if np.isfinite(bound))
+    return bounds and markup(t"No row lies {bounds}, so no prediction does.")
+
+
+def _intervals(study: Study) -> str:
+    """Give the interval of a low and of a high prediction, which also shows how its width changes."""
+    if not (spread := study.predictor.spread):
+        return ""
+    target = Quantity.of_target(study.problem)
+    scores = np.quantile(study.held_out.pooled(study.recommended)[1], [0.1, 0.9])
+    predictions = study.scales.undo(scores + study.predictor.shift)
+    examples = []
+    for prediction, ends in zip(predictions, study.scales.undo(spread.ends(scores)), strict=True):
+        own, low, high = target.values([prediction, *ends], 3)
+        examples.append(f"from {low} to {high} for a prediction of {own}")
+    runs = ", and ".join(dict.fromkeys(examples))
+    return markup(t"Each prediction has an interval that should hold nine in ten {whom(study)}. It runs {runs}.")
 
 
 def _equation(study: Study) -> Blocks:
+    problem = study.problem
     fit = study.saved.fit_
     if max(fit.network.sizes) > MOST_TERMS:
-        return Blocks(prose("Its equation is too long to print. The model file lists its weights."))
+        return Blocks(prose("The saved model's equation is too long to print. The model file lists its weights."))
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
         scale_x, scale_y = map(Scaler.identity, fit.network.sizes)
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
-    return fitted.equations(study.problem, fit)
+    inputs, outputs = study.scales.names(problem.inputs, fitted.output_names(problem))
+    remarks = [symbol_key(fit, inputs, outputs)]
+    if study.scales.log_target:
+        factor = number(float(np.exp(study.predictor.shift)))
+        remarks.append(f"The prediction is {factor} times its exponential, which makes it a mean.")
+    units = {feature.name: feature.unit for feature in problem.encoder.features} | {problem.target: problem.unit}
+    if shares := [column for column, unit in units.items() if unit == "%"]:
+        remarks.append(markup(t"In the equation, 100% of {names(shares)} counts as 1."))
+    return Blocks(prose("The saved model's own equation is:"), Prose(network_equations(fit)), prose(*remarks))
 
 
-def _coefficients(study: Study) -> Blocks:
-    problem, (layer,) = study.problem, study.saved.fit_.layers
-    values = coefficient_intervals(study.saved, problem.distinct, study.seed)
-    largest = np.argsort(-np.abs(layer[:, 1:]), axis=None, kind="stable")[:MOST_COEFFICIENTS]
-    outputs, inputs = np.unravel_index(np.sort(largest), values.shape[1:])
-    values, heading = values[:, outputs, inputs], "Coefficient"
-    caption = f"The change in {problem.target} for one more unit of an input, while the others stay as they are."
-    columns: dict[str, list[str]] = {"Input": [problem.inputs[at] for at in inputs]}
-    if problem.labels:
-        values, heading = np.exp(values.clip(-700, 700)), "Odds ratio"
-        odds = f"“{problem.classes[1]}”" if len(layer) == 1 else "a class, against the average class,"
-        caption = f"The factor on the odds of {odds} for one more unit of an input, while the others stay as they are."
-    if len(layer) > 1:
-        columns["Class"] = [problem.classes[at] for at in outputs]
-    # A ratio near 1 needs more digits to show its effect.
-    digits = np.clip(2 - np.floor(np.log10(abs(values[0] - 1) + 1e-9)), 3, 7) if problem.labels else [3] * len(inputs)
-    texts = [[number(value, int(own)) for value in row] for row, own in zip(values.T, digits, strict=True)]
-    columns[heading] = [value for value, _, _ in texts]
-    columns["95% interval"] = ["–" if "–" in (low, high) else f"{low} to {high}" for _, low, high in texts]
-    caption += _about_intervals(study, columns["95% interval"])
-    if len(largest) < layer[:, 1:].size:
-        caption += f" These are the {len(largest)} of {layer[:, 1:].size:,} with the largest effect for their spread."
-    return Blocks(table(columns, caption, words=["Class"]))
-
-
-def _about_intervals(study: Study, intervals: list[str]) -> str:
-    caption = ""
-    if any(feature.levels for feature in study.problem.encoder.features):
-        caption += " A label is compared with its column's reference level."
-    caption += " The penalty pulls estimates towards no effect, so the intervals come from a fit without it."
-    if "–" in intervals:
-        caption += " A dash means that these rows give no valid interval."
-    return caption
-
-
-def _importance(study: Study, losses: Array, order: list[int]) -> Captioned:
-    features, metric, top = study.problem.encoder.names, study.held_out.metric, order[:MOST_ROWS]
-    means, spreads = losses[:, top].mean(axis=0), losses[:, top].std(axis=0)
-    point = (
-        f"It relies most on {name(features[top[0]])}."
-        if means[0] > spreads[0] / 2
-        else "No single feature clearly matters."
-    )
+def _importance(study: Study) -> Captioned:
+    features = study.problem.encoder.names
+    reliance = study.reliance
+    metric = study.held_out.metric
+    top = reliance.order[:MOST_ROWS]
+    losses = loss_unit(study, metric)[0] * reliance.losses[:, top]
+    point = "No single feature clearly matters most."
+    if reliance.direction:
+        point = markup(t"It relies most on {features[top[0]]:name}.")
     reading = (
         "A bar shows how much worse the held-out rows are predicted when one feature is shuffled: the mean of "
         f"{count(len(losses), 'split')}, with its standard deviation. "
         "Features that stand in for each other share the credit."
     )
-    if len(top) < len(order):
-        reading += f" These are the top {len(top)} of {len(order)}."
-    label = "Fall in AUC" if metric == "auc" else f"Rise in {METRICS[metric]}"
-    return figure(
-        plots.plot_bars([features[at] for at in top], means, label, errors=spreads), point=point, reading=reading
-    )
+    if len(top) < len(reliance.order):
+        reading += f" These are the top {len(top)} of {len(reliance.order)}."
+    label = "Fall in AUC" if metric == "auc" else f"Rise in {loss_label(study, metric)}"
+    bars = plots.plot_bars([features[at] for at in top], losses.mean(axis=0), label, errors=losses.std(axis=0))
+    return figure(bars, point=point, reading=reading)
 
 
-def _effects(study: Study, positions: list[int]) -> Captioned:
-    problem, X = study.problem, study.held_out.examples.filled()
-    panels, spans = zip(*(_effect(study, X, at) for at in positions), strict=True)
-    low, high = (0, 1) if problem.labels else (np.concatenate(spans).min(), np.concatenate(spans).max())
-    margin = 0.05 * float(high - low) or 1
-    for ax in panels:  # Levels run down the side, so their predictions run across.
-        (ax.set_ylim if ax.get_label().startswith("Curves") else ax.set_xlim)(low - margin, high + margin)
-    what = f"probability of {name(problem.classes[-1])}" if problem.labels else name(problem.target)
-    reading = [
-        "Each panel sets one feature to a value in every row, leaves the others as observed, and averages the "
-        "predictions. It describes the model, not cause and effect.",
-        *(cut_levels(problem, at) for at in positions),
-        f"The last {MOST_CLASSES} of {len(problem.labels)} classes are drawn."
-        if len(problem.labels) > MOST_CLASSES
-        else "",
-    ]
-    return figure(
-        *panels,
-        point=f"Across {name(problem.encoder.names[positions[0]])}, the predicted {what} spans "
-        f"{number(spans[0].min())} to {number(spans[0].max())}.",
-        reading=" ".join(filter(None, reading)),
-    )
-
-
-def _effect(study: Study, X: Array, position: int) -> tuple[Axes, Array]:
-    """Return a feature's panel, and the mean predictions along it: of the number, or of the last class."""
+def _curves(study: Study) -> Captioned:
     problem = study.problem
-    feature, columns = problem.encoder.features[position], problem.encoder.slices[position]
-    label = f"P({problem.classes[-1]})" if problem.labels else problem.target
-    values, levels = np.unique(X[:, columns.start]), feature.levels
-    if levels:
-        settings = np.eye(len(levels))[:, 1:]
-    elif len(values) == 2:
-        levels, settings = [f"{value:g}" for value in values], values[:, None]
-    else:
-        settings = fitted.span(X[:, columns.start])[:, None]
-    means = explanation.effect(study.saved.fit_, X, columns, settings).reshape(len(settings), -1)
-    last = means[:, -1]
-    if levels:
-        drawn = extremes(last)
-        return plots.plot_levels([levels[at] for at in drawn], list(last[drawn]), feature.name, label), last
-    titles = problem.classes if means.shape[1] > 1 else [study.names[study.recommended]]
-    curves = dict(list(zip(titles, means.T, strict=True))[-MOST_CLASSES:])
-    return plots.plot_curves(settings[:, 0], curves, feature.name, "Probability" if len(curves) > 1 else label), last
+    reliance = study.reliance
+    leading = problem.encoder.names[reliance.order[0]]
+    point = markup(t"How the answers go with {leading:name}.")
+    if direction := reliance.direction:
+        point = markup(t"Along {leading:name}: {which_way(study, replace(direction, effect=None))}.")
+    are_labels = {curve.shape == "labels" for curve in reliance.curves.values()}
+    reading = [
+        False in are_labels and (AMONG_ROWS if len(problem.labels) > 2 else LOCAL_EFFECTS),
+        True in are_labels and "A label's point is the mean answer for its own rows, which differ in other ways too.",
+        "It describes the model, not cause and effect.",
+        *(cut_levels(problem, at) for at in reliance.curves),
+        len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",
+        fitted.about_logs(study.scales.has_logs),
+    ]
+    panels = [_panel(study, at, curve) for at, curve in reliance.curves.items()]
+    return figure(*panels, point=point, reading=" ".join(text.strip() for text in reading if text))
 
 
-def _by_class(study: Study) -> Blocks:
-    matrix, classes = study.held_out.confusion(study.recommended), study.problem.classes
-    mistakes = matrix - np.diag(matrix.diagonal())
-    rows = np.bincount(study.problem.distinct.y.astype(int), minlength=len(classes))
-    shown = [at for at in np.argsort(-rows, kind="stable") if matrix[at].any()]
-    columns = {
-        "Class": [classes[at] for at in shown],
-        "Rows": [f"{rows[at]:,}" for at in shown],
-        "Found": [f"{matrix[at, at] / matrix[at].sum():.0%}" for at in shown],
-        "Most often taken for": [classes[mistakes[at].argmax()] if mistakes[at].any() else "–" for at in shown],
-    }
-    caption = "How often held-out cases of each class are recognised, the commonest class first."
-    return Blocks(table(columns, caption, words=["Most often taken for"], most=20))
+def _panel(study: Study, position: int, curve: Curve) -> Axes:
+    problem = study.problem
+    feature = Quantity.of_feature(problem, position)
+    target = Quantity.of_target(problem)
+    answers = target.factor * curve.answers
+    outputs = np.argsort(-np.ptp(answers, axis=0), kind="stable")[:MOST_CLASSES]
+    titles = problem.classes if len(outputs) > 1 else problem.classes[-1:] or [study.names[study.recommended]]
+    label = f"P({titles[outputs[0]]})" if problem.labels else target.label
+    everything = target.factor * np.concatenate([own.answers for own in study.reliance.curves.values()])
+    extent = np.array([0, 1] if problem.labels else [everything.min(), everything.max()])
+    if levels := problem.encoder.features[position].levels:
+        means = answers[:, outputs[0]]
+        drawn = extremes(means)
+        ax = plots.plot_levels([levels[curve.at[at]] for at in drawn], list(means[drawn]), feature.name, label)
+        ax.update_datalim(np.column_stack([extent, [0, 0]]), updatey=False)
+        return plots.on_log_axes(ax, study.scales.log_target, False)
+    curves = {titles[at]: answers[:, at] for at in sorted(outputs)}
+    ax = plots.plot_curves(
+        feature.factor * curve.at, curves, feature.label, "Probability" if len(curves) > 1 else label
+    )
+    ax.update_datalim(np.column_stack([feature.factor * curve.at[[0, -1]], extent]))
+    return plots.on_log_axes(
+        ax, study.scales.log_inputs[problem.encoder.slices[position].start], study.scales.log_target
+    )

@@ -2,47 +2,89 @@
 
 from importlib.metadata import version
 
-import numpy as np
-
-from nnlab.display.text import Blocks, bullets, name, prose
+from nnlab.display.text import Blocks, bullets, markup, prose
 from nnlab.errors import count
 from nnlab.evaluation.study import Study
+from nnlab.sections.data import logged_columns
 
-BREIMAN = "Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32."
-REFERENCES = [
-    "Hoerl, A. E. and Kennard, R. W. (1970). Ridge regression: biased estimation for nonorthogonal problems. "
-    "*Technometrics* 12, 55-67.",
-    "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. *Machine Learning* 52, 239-281.",
-    "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. "
-    "*Journal of Machine Learning Research* 11, 1833-1863.",
-]
+# By how the paragraph cites them.
+REFERENCES = {
+    "Apley and Zhu 2020": "Apley, D. W. and Zhu, J. (2020). Visualizing the effects of predictor variables in black "
+    "box supervised learning models. *Journal of the Royal Statistical Society B* 82, 1059-1086.",
+    "Breiman 2001": "Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32.",
+    "Cribari-Neto 2004": "Cribari-Neto, F. (2004). Asymptotic inference under heteroskedasticity of unknown form. "
+    "*Computational Statistics & Data Analysis* 45, 215-233.",
+    "Hemerik, Goeman and Finos 2020": "Hemerik, J., Goeman, J. J. and Finos, L. (2020). Robust testing in generalized "
+    "linear models by sign flipping score contributions. *Journal of the Royal Statistical Society B* 82, 841-864.",
+    "Hoerl and Kennard 1970": "Hoerl, A. E. and Kennard, R. W. (1970). Ridge regression: biased estimation for "
+    "nonorthogonal problems. *Technometrics* 12, 55-67.",
+    "le Cessie and van Houwelingen 1992": "le Cessie, S. and van Houwelingen, J. C. (1992). Ridge estimators in "
+    "logistic regression. *Applied Statistics* 41, 191-201.",
+    "Nadeau and Bengio 2003": "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. "
+    "*Machine Learning* 52, 239-281.",
+    "Ojala and Garriga 2010": "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier "
+    "performance. *Journal of Machine Learning Research* 11, 1833-1863.",
+}
+ERRORS = {
+    "HC4": "HC4 standard errors (Cribari-Neto 2004)",
+    "Wald": "Wald intervals",
+    "groups": "a jackknife over the groups",
+    "time": "a jackknife over five stretches of time",
+}
 
 
 def section(study: Study) -> Blocks:
+    paragraph = prose(*_design(study), *_inference(study), *_explanation(study))
+    return Blocks(paragraph, bullets(full for cited, full in REFERENCES.items() if f"({cited})" in paragraph.markdown))
+
+
+def _design(study: Study) -> list[str | None]:
     problem = study.problem
-    rows, splits = len(study.held_out.examples.X), len(study.held_out.splits)
-    kind = "least squares" if not problem.labels else "multinomial logistic regression"
-    if len(problem.labels) == 2:
-        kind = "logistic regression"
+    rows = len(study.held_out.examples.X)
+    splits = len(study.held_out.splits)
+    linear = "least squares with a ridge penalty (Hoerl and Kennard 1970)"
+    if problem.labels:
+        kind = "multinomial logistic" if len(problem.labels) > 2 else "logistic"
+        linear = f"{kind} regression with a ridge penalty (le Cessie and van Houwelingen 1992)"
     scheme = f"{splits} cross-validation splits"
     if problem.time:
-        scheme = f"{splits} splits that each tested on rows later by {name(problem.time)} than their training rows"
-    ranks_features = len(problem.encoder.names) > 1 and not study.saved.is_constant
-    paragraph = prose(
-        f"We predicted {name(problem.target)} from {count(len(problem.encoder.names), 'feature')} in",
+        scheme = markup(
+            t"{splits} splits that each tested on rows later by {problem.time:name} than their training rows"
+        )
+    logs = logged_columns(problem, study.scales)
+    return [
+        markup(t"We predicted {problem.target:name} from {count(len(problem.encoder.names), 'feature')} in"),
         f"{count(len(problem.distinct.X), 'row')}, using nnlab {version('nnlab')}.",
-        f"We compared a constant baseline, {kind} with a ridge penalty (Hoerl and Kennard 1970), and a neural network",
+        logs and f"We took logarithms of {logs}, a choice made once, before the splits.",
+        f"We compared a constant baseline, {linear}, and a neural network",
         f"with one hidden layer of tanh units and weight decay, on {scheme}",
         f"of a sample of {rows:,} rows." if rows < len(problem.distinct.X) else "of all rows.",
-        problem.group and f"Rows that share a value of {name(problem.group)} stayed on one side of each split.",
-        "Scaling and both penalties were learnt from each split's training rows alone.",
-        "So was the filling of missing values from the other features."
-        if np.isnan(study.held_out.examples.X).any()
-        else "",
-        f"Differences in held-out {'log loss' if problem.labels else 'RMSE'} have 95% intervals corrected for the",
-        "overlap of the splits (Nadeau and Bengio 2003). Any association between features and target, and any beyond",
-        "a linear one, were tested by randomisation at the 5% level (Ojala and Garriga 2010).",
-        "The model with the lowest held-out loss, or a simpler one that all but equalled it, was refitted on all rows.",
-        "The importance of features was measured by permutation (Breiman 2001)." if ranks_features else "",
-    )
-    return Blocks(paragraph, bullets([BREIMAN, *REFERENCES] if ranks_features else REFERENCES))
+        problem.group and markup(t"Rows that share a value of {problem.group:name} stayed on one side of each split."),
+        "Standardisation and both penalties were learnt from each split's training rows alone.",
+        "So was the filling of missing values from the other features." if study.held_out.examples.has_gaps else "",
+    ]
+
+
+def _inference(study: Study) -> list[str]:
+    loss = "log loss" if study.problem.labels else "RMSE of the logarithm" if study.scales.log_target else "RMSE"
+    return [
+        f"Differences in held-out {loss} have 95% intervals corrected for the overlap of the splits",
+        "(Nadeau and Bengio 2003). At the 5% level, any association between features and target was tested by",
+        "permutation (Ojala and Garriga 2010), and any beyond a linear one by flipping the signs of residuals",
+        "(Hemerik, Goeman and Finos 2020).",
+        "The model with the lowest held-out loss, or a simpler one within 1% of it, was refitted on all rows.",
+        "Given a signal, the baseline was passed over." if study.why_saved == "signal" else "",
+    ]
+
+
+def _explanation(study: Study) -> list[str]:
+    sentences = []
+    if study.effects.each:
+        sentences.append(f"Effects come from one unpenalised linear fit, with {ERRORS[study.effects.errors]}.")
+    if study.saved.is_constant:
+        return sentences
+    if len(study.reliance.order) > 1:
+        sentences.append("The importance of features was measured by permutation (Breiman 2001).")
+    if any(curve.shape != "labels" for curve in study.reliance.curves.values()) and len(study.problem.labels) <= 2:
+        sentences.append("The saved model's directions are its accumulated local effects (Apley and Zhu 2020).")
+    return sentences

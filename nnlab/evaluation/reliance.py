@@ -1,0 +1,88 @@
+"""Which features the saved model relies on, and which way the leading one goes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab.evaluation import explanation
+from nnlab.evaluation.effects import Effect, Effects
+from nnlab.evaluation.explanation import Curve
+from nnlab.evaluation.held_out import HeldOut
+from nnlab.models.examples import Array
+from nnlab.models.scales import Predictor
+from nnlab.preparing.problem import Problem
+
+CURVES = 4
+
+
+@dataclass(frozen=True)
+class Direction:
+    """How the model's answers go along the leading feature.
+
+    `shape` is that of its curve; or "classes", where `ends` are the classes that its high and low values point to; or
+    "mixed", where the table of effects clearly says the opposite. For "labels", `ends` have the highest and lowest
+    answers, and with several classes they are a label and the class that it points to.
+    """
+
+    shape: str
+    ends: tuple[str, str] | None = None
+    effect: Effect | None = None  # If it is clear, and goes the same way.
+    turn: float | None = None  # Where a valley is lowest, or a peak highest.
+
+
+@dataclass(frozen=True, eq=False)
+class Reliance:
+    losses: Array  # (splits, features): how much the score worsens when a feature is shuffled.
+    order: list[int]  # The features that have inputs, from the most to the least relied on.
+    curves: dict[int, Curve]  # For the first few of them.
+    direction: Direction | None  # None if no feature clearly matters.
+
+
+def find_reliance(
+    problem: Problem, held_out: HeldOut, model: str, predictor: Predictor, effects: Effects, seed: int
+) -> Reliance:
+    features = problem.encoder.features
+    losses = explanation.permutation_importance(held_out, model, problem.encoder.slices, seed)
+    order = [at for at in np.argsort(-losses.mean(axis=0), kind="stable").tolist() if features[at].input_names]
+    curves = {at: _curve(problem, predictor, at) for at in order[:CURVES]}
+    leading = order[0]
+    if losses[:, leading].mean() <= losses[:, leading].std() / 2 or curves[leading].shape == "flat":
+        return Reliance(losses, order, curves, None)
+    own = [effect for effect in effects.each if effect.input.feature == leading]
+    if levels := features[leading].levels:
+        return Reliance(losses, order, curves, _among_labels(problem, curves[leading], levels, own))
+    return Reliance(losses, order, curves, _along_number(problem, curves[leading], own[:1]))
+
+
+def _curve(problem: Problem, predictor: Predictor, position: int) -> Curve:
+    columns = problem.encoder.slices[position]
+    if problem.encoder.features[position].levels:
+        return explanation.along_labels(predictor, problem.distinct, columns)
+    if len(problem.classes) > 2:
+        return explanation.among_rows(predictor, problem.distinct, columns.start)
+    return explanation.along_number(predictor, problem.distinct, columns.start)
+
+
+def _along_number(problem: Problem, curve: Curve, effects: list[Effect]) -> Direction:
+    if len(problem.classes) > 2:
+        change = curve.answers[-1] - curve.answers[0]
+        return Direction("classes", (problem.classes[change.argmax()], problem.classes[change.argmin()]))
+    for effect in effects:
+        if effect.is_clear and curve.shape in ("rises", "falls"):
+            agrees = (effect.estimate > 0) == (curve.shape == "rises")
+            return Direction(curve.shape, effect=effect) if agrees else Direction("mixed")
+    turns = {"valley": curve.answers.argmin(), "peak": curve.answers.argmax()}
+    return Direction(curve.shape, turn=float(curve.at[turns[curve.shape]]) if curve.shape in turns else None)
+
+
+def _among_labels(problem: Problem, curve: Curve, levels: list[str], effects: list[Effect]) -> Direction:
+    if len(problem.classes) > 2:
+        excess = curve.answers - problem.distinct.Y.mean(axis=0)
+        label, pointed = np.unravel_index(excess.argmax(), excess.shape)
+        return Direction("labels", (levels[curve.at[label]], problem.classes[pointed]))
+    highest, lowest = (levels[curve.at[pick(curve.answers[:, 0])]] for pick in (np.argmax, np.argmin))
+    estimates = {effect.input.label: effect.estimate for effect in effects}
+    if estimates.get(highest, 0) < estimates.get(lowest, 0):
+        return Direction("mixed")
+    is_quoted = len(effects) == 1 and effects[0].is_clear
+    return Direction("labels", (highest, lowest), effects[0] if is_quoted else None)

@@ -1,0 +1,86 @@
+"""How the saved model stands beside plain guessing, in the one measure that a newcomer is told."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlab.evaluation.held_out import HeldOut
+from nnlab.evaluation.verdicts import MARGIN, Verdict
+
+# Rows are pointed out if no more than this share of them make over half of the squared error.
+FEW_ROWS = 0.02
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The scores are rounded as they are printed, and `gain` follows from them."""
+
+    measure: str  # "typical_miss", "typical_factor", "right_in_100" or "ranked_in_100".
+    model: float
+    guessing: float
+    gain: str  # "better", "barely better" or "no better".
+    loss: str  # By the loss that chooses the model: "clearly lower", "lower" or "not lower".
+    link: str  # "found" by the test for a signal, "unconfirmed" if only the scores show one, or "none".
+
+    @property
+    def is_weak(self) -> bool:
+        return self.link != "found" or self.gain != "better" or self.loss != "clearly lower"
+
+
+def judge(held_out: HeldOut, verdict: Verdict, has_signal: bool) -> Standing:
+    """`verdict` sets the saved model against the baseline."""
+    measure = measure_for(held_out)
+    model, guessing = (quoted_score(held_out, key, measure) for key in (verdict.model, verdict.against))
+    own, other = (shortfall(score, measure) for score in (model, guessing))
+    gain = "better" if own < (1 - MARGIN) * other else "barely better" if own < other else "no better"
+    is_lower = verdict.difference > 0 if verdict.metric == "auc" else verdict.difference < 0
+    loss = "clearly lower" if verdict.outcome == "better" else "lower" if is_lower else "not lower"
+    # Rows in time have few splits, and so a wide interval even around a plain gain.
+    predicts = loss == "clearly lower" or (held_out.examples.spans_time and gain == "better" and is_lower)
+    return Standing(
+        measure, model, guessing, gain, loss, "found" if has_signal else "unconfirmed" if predicts else "none"
+    )
+
+
+def measure_for(held_out: HeldOut) -> str:
+    if held_out.examples.is_classification:
+        return "ranked_in_100" if held_out.examples.has_rare_class else "right_in_100"
+    return "typical_factor" if held_out.scales.log_target else "typical_miss"
+
+
+def quoted_score(held_out: HeldOut, model: str, measure: str) -> float:
+    if measure == "typical_miss":
+        return float(f"{held_out.typical_miss(model):.3g}")
+    if measure == "typical_factor":
+        factor = held_out.typical_miss(model, as_factor=True)
+        return float(f"{factor:.3g}") if factor > 1.1 else round(1 + float(f"{factor - 1:.2g}"), 6)
+    share = held_out.overall(model, "auc") if measure == "ranked_in_100" else 1 - held_out.overall(model, "error")
+    # Only a model that made no mistake is given all 100.
+    return float(np.floor(1000 * share) / 10 if share > 0.99 else round(100 * share))
+
+
+def shortfall(score: float, measure: str) -> float:
+    """Return how far a quoted score is from perfect."""
+    if measure == "typical_factor":
+        return float(np.log(score))
+    return score if measure == "typical_miss" else 100 - score
+
+
+@dataclass(frozen=True)
+class HardRows:
+    count: int
+    share: float  # Of the squared error.
+    worst: int  # Its position among the study's rows.
+
+
+def hard_rows(held_out: HeldOut, model: str) -> HardRows | None:
+    """Find the few rows that make most of a model's squared error, if there are such."""
+    y, scores = held_out.pooled(model)
+    squares = np.bincount(held_out.pooled_rows, np.square(y - scores))
+    if not squares.any():
+        return None
+    shares = np.sort(squares)[::-1].cumsum() / squares.sum()
+    count = int(np.searchsorted(shares, 0.5, "right")) + 1
+    if count > max(FEW_ROWS * held_out.tested_rows, 1):
+        return None
+    return HardRows(count, float(shares[count - 1]), int(squares.argmax()))

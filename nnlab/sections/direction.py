@@ -1,0 +1,49 @@
+"""The sentence on which feature the saved model relies on most, and which way it goes."""
+
+from nnlab.display.text import Safe, markup, name
+from nnlab.evaluation.reliance import Direction
+from nnlab.evaluation.study import Study
+from nnlab.sections.effects import in_words
+from nnlab.sections.terms import Quantity
+
+SHAPES = {
+    "rises": "rises with it",
+    "falls": "falls as it rises",
+    "valley": "falls until it is about {}, and then rises",
+    "peak": "rises until it is about {}, and then falls",
+    "varies": "goes up and down with it",
+}
+
+
+def what_matters(study: Study) -> str:
+    if study.saved.is_constant:
+        return ""
+    reliance = study.reliance
+    is_alone = len(reliance.order) == 1
+    if not reliance.direction:
+        return "" if is_alone else "No single column clearly matters most."
+    leading = study.problem.encoder.names[reliance.order[0]]
+    way = which_way(study, reliance.direction)
+    if is_alone and reliance.direction.effect:
+        return f"{way[0].upper()}{way[1:]}."
+    return markup(t"The model relies {Safe('' if is_alone else 'most ')}on {leading:name}: {way}.")
+
+
+def which_way(study: Study, direction: Direction) -> Safe:
+    problem = study.problem
+    if direction.effect:
+        return in_words(study, direction.effect)
+    if direction.shape == "mixed":
+        return Safe("which way depends on the other columns")
+    answer = name(problem.target)
+    if problem.labels:
+        answer = markup(t"the chance that {answer} is {problem.classes[-1]:name}")
+    if not direction.ends:
+        turn = Quantity.of_feature(problem, study.reliance.order[0]).value(direction.turn or 0, 2)
+        return markup(t"{answer} {SHAPES[direction.shape].format(turn)}")
+    first, second = direction.ends
+    if direction.shape == "classes":
+        return markup(t"high values point to {first:name}, and low ones to {second:name}")
+    if len(problem.classes) > 2:
+        return markup(t"{first:name} points to {second:name}")
+    return markup(t"on average, it puts {answer} highest for {first:name} and lowest for {second:name}")

@@ -1,0 +1,194 @@
+"""What the shared sections say, held to the numbers beside it, on tables where they once said something false."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT, bundled, finding_of, public_table, table_study, text_of
+
+from nnlab.display.text import markup, number, numbers
+from nnlab.evaluation.choice import does_a_network_help
+from nnlab.evaluation.explanation import along_number
+from nnlab.evaluation.verdicts import Verdict
+from nnlab.sections import data, finding, holds, learnt, methods
+from nnlab.sections.key_figure import key_figure
+
+
+@pytest.fixture
+def public(shared):
+    return lambda name, **choices: table_study(shared / f"data/public/{name}.csv", **choices)
+
+
+def figures(text, pattern):
+    return [float(part.replace(",", "").replace("−", "-")) for part in re.search(pattern, text).groups()]
+
+
+def test_a_score_that_is_no_higher_than_guessing_is_not_called_better(public):
+    said = finding_of(public("low_birth_weight"))
+    own, guess = figures(said, r"in (\d+) of 100 new cases; guessing the commonest class gets (\d+)")
+    assert own <= guess and "That is no better than guessing" in said
+
+
+@pytest.mark.parametrize("outcome", ["better", "not distinguishable", "worse"])
+@pytest.mark.parametrize("equivalent", [True, False])
+def test_a_network_that_does_not_win_is_never_said_to_help(outcome, equivalent):
+    verdict = Verdict("mlp", "ridge", "rmse", -0.001, -0.002, 0.001, outcome, equivalent, (0, 0, 0), (0, 0, 0))
+    assert "helps" not in does_a_network_help(verdict, wins=False, predicts=True, is_curved=True)
+
+
+@pytest.mark.parametrize("name", ["road_deaths", "mtcars", "quine", "teeth"])
+def test_the_winner_in_the_finding_is_the_saved_model(name, public):
+    study = public(name, log="off")
+    line, network = (study.held_out.summary()[model]["mean_error"] for model in ("ridge", "mlp"))
+    said = finding_of(study)
+    assert ("lower than a linear model's" in said) == ("The tuned network is" in said) == (network < 0.99 * line)
+    assert ("within 1% of the best" in said) == (0.99 * line <= network < line)
+
+
+def test_a_weekday_that_predicts_is_no_missing_link(public):
+    study = public("births_1978")
+    said = finding_of(study)
+    assert said.startswith("wday predicts births") and "Trends or seasons could explain" in said
+    assert "No link" not in said and "straight line" not in text_of(holds.section(study))
+
+
+def test_a_typical_miss_is_typical_and_the_row_that_makes_the_error_is_named():
+    table = bundled("us_mortality")
+    study = table_study(table)
+    (typical,) = figures(finding_of(study), r"typical miss of ([\d.]+)")
+    observed, predicted = study.held_out.once("mlp")
+    assert np.mean(np.abs(observed - predicted) <= typical) == pytest.approx(0.5, abs=0.15)
+    assert re.search(r"One row makes [89]\d% of the squared error .* where age is 0 ", text_of(holds.section(study)))
+    assert "falls until it is about 10, and then rises" in finding_of(study)
+
+
+def test_wages_are_compared_with_the_commonest_occupation_and_their_few_hard_rows_are_counted():
+    wages = public_table("stevedata::gss_wages")[["age", "occrecode", "realrinc"]].dropna()[::40]
+    study = table_study(wages, "off")
+    assert {own.input.against for own in study.effects.each[1:]} == {wages.occrecode.mode()[0]}
+    assert re.search(r"Just \d+ rows make \d+% of the squared error", text_of(holds.section(study)))
+
+
+@pytest.mark.parametrize("name", ["mpg", "penguins"])
+def test_the_finding_names_the_column_that_leads_the_figure_of_importance(name, public):
+    if name == "mpg":
+        study = table_study(public_table("ggplot2::mpg").drop(columns=["manufacturer", "model"]), target="class")
+    else:
+        study = public(name, target="species")
+    leading = re.search(r"Bar chart of Rise in log loss: (\S+)", text_of(learnt.section(study)))[1]
+    assert f"relies most on {leading}:" in finding_of(study)
+
+
+def test_the_finding_says_which_way_and_with_several_classes_names_both_ends(public):
+    said = finding_of(public("mtcars", target="mpg"))
+    assert re.search(r"relies most on (wt|hp|disp|cyl): (each .* less mpg|mpg falls)", said)
+    assert re.search(r"Petal\.\w+: high values point to virginica, and low ones to setosa", finding_of(public("iris")))
+
+
+def test_a_power_law_is_told_in_percent_and_drawn_on_log_axes(public):
+    study = public("mammals")
+    assert "Each 10% more body goes with 7.4% more brain" in finding_of(study)
+    (ax,) = key_figure(study).panels[0].axes
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+    assert "logarithms of brain and body" in text_of(data.describe(study.problem, "it", study.scales))
+
+
+def test_effects_are_given_when_the_network_is_saved(public):
+    study = public("teeth")
+    assert study.recommended == "mlp" and "supp: VC against OJ | −3.70 |" in text_of(learnt.section(study))
+
+
+def test_many_states_do_not_crowd_out_the_tax_and_a_group_is_named_beside_each_effect(public):
+    assert "beertax: 0.1 more | −0.0603 |" in text_of(learnt.section(public("road_deaths", log="off")))
+    study = public("road_deaths", log="off", group="state")
+    assert re.search(r"beertax: [^|]*(\|[^|]*){2}\| mostly between groups", text_of(learnt.section(study)))
+    assert "on rows of a new state" in finding_of(study)
+
+
+def test_a_figure_asks_the_model_only_about_rows_like_its_own(shared):
+    table = pd.read_csv(shared / "data/public/gapminder.csv").drop(columns="country")[::3]
+    study = table_study(table)
+    (oceania,) = figures(text_of(learnt.section(study)), r"Mean lifeExp by continent: .*?Oceania ([\d.]+\d)")
+    assert oceania == pytest.approx(table.lifeExp[table.continent == "Oceania"].mean(), abs=2)
+
+
+def test_a_curve_rests_on_a_fair_sample_of_a_panel():
+    """Every 21st row of these wages is a person's first year, when pay was lowest."""
+    wages = public_table("plm::Wages")[["exp", "ed", "lwage"]]
+    study = table_study(wages[:2100])
+    curve = along_number(study.predictor, table_study(wages).problem.distinct, 1)
+    assert np.interp(wages.ed, curve.at, curve.answers[:, 0]).mean() == pytest.approx(wages.lwage.mean(), abs=0.05)
+
+
+def test_a_rare_class_gets_cutoffs_that_say_what_they_find():
+    caravan = public_table("ISLR::Caravan")[["PPERSAUT", "MKOOPKLA", "PBRAND", "Purchase"]]
+    study = table_study(caravan[:2000])
+    said = text_of(learnt.section(study))
+    flagged, found = figures(said, r"\| 0\.1 \| ([\d.]+)% \| ([\d.]+)%")
+    new = caravan[2000:]
+    is_flagged = study.saved.predict_proba(new)[:, 1] >= 0.1
+    assert flagged == pytest.approx(100 * is_flagged.mean(), abs=5) and "--cutoff" in said
+    assert found == pytest.approx(100 * is_flagged[new.Purchase == "Yes"].mean(), abs=12)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "column"), [("chicks", "weight", "Chick"), ("cigarettes", "packs", "state")]
+)
+def test_the_miss_on_new_individuals_stands_beside_that_on_new_rows(name, target, column, shared):
+    table = pd.read_csv(shared / f"data/public/{name}.csv").sample(frac=1, random_state=0)
+    table[column] = "c" + table[column].astype(str)
+    said = finding_of(table_study(table, "off", target=target))
+    known, new = figures(said, r"typical miss of ([\d.]+) .* for a new one, its typical miss is ([\d.]+\d)")
+    assert new > 1.5 * known and f"add -p group {column} to the command" in said
+
+
+def test_percentages_are_one_unit_throughout(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    shares = {"interest": 5 + x, "share": 50 + 10 * x + 2 * noise}
+    pd.DataFrame(shares).map("{:.2f}%".format).to_csv(tmp_path / "a.csv", index=False)
+    study = table_study(tmp_path / "a.csv")
+    miss, effect = figures(
+        finding_of(study), r"miss of (\S+) percentage points.*ach 1 percentage point more .*with (\S+)"
+    )
+    assert (miss, effect) == pytest.approx((0.674 * 2, 10), rel=0.25)  # The median of a normal's size is 0.674 SD.
+    assert f"linear model | {number(miss)} |" in text_of(holds.section(study))
+    assert re.search(r"from \d\d\.?\d*% to \d\d\.?\d*% for a prediction", text_of(learnt.section(study)))
+    assert key_figure(study).panels[0].axes[0].get_ylim()[1] > 50
+
+
+def test_the_page_says_what_its_equation_gives_and_where_the_table_departs_from_it():
+    study = table_study(bundled("us_mortality"))
+    gaps = study.held_out.scores("mlp") - study.held_out.scores("ridge")
+    margin = 2.145 * gaps.std(ddof=1) * np.sqrt(1 / 15 + 1 / 4)  # t for 14 degrees of freedom, and five folds.
+    said = text_of(holds.section(study))
+    printed = figures(said, r"that gives (\S+) \((\S+) to (\S+)\)")
+    assert printed == pytest.approx([gaps.mean(), gaps.mean() - margin, gaps.mean() + margin], abs=1e-3)
+    assert "The table's difference is that over all held-out rows together" in said
+
+
+def test_methods_credit_each_method_to_its_authors(public):
+    said = text_of(methods.section(public("low_birth_weight")))
+    assert "ridge penalty (le Cessie and van Houwelingen 1992)" in said and "Hoerl" not in said
+    assert "flipping the signs of residuals (Hemerik, Goeman and Finos 2020)" in said and "82, 841-864" in said
+
+
+def test_the_saved_file_and_its_command_are_named_only_where_one_is_written(monkeypatch):
+    study = table_study(ROOT / "tests/cases/counts.csv")
+    unsaved = text_of(finding.section(study, None, None, [], []))
+    assert "saved" not in unsaved and "No file is written" in unsaved
+    monkeypatch.setenv("NNLAB_MODEL", "my moths.model.json")
+    saved = text_of(finding.section(study, None, None, [], []))
+    assert "saved as my moths.model.json" in saved and "nnlab predict 'my moths.model.json' new.csv" in saved
+
+
+def test_numbers_have_one_style():
+    assert numbers([1402.0]) == ["1,402"] and numbers([1950, 2020]) == ["1950", "2020"]
+    assert numbers([44.75, 1e-9]) == ["44.75", "1 × 10⁻⁹"] and number(4.98e-6) == "0.00000498"
+
+
+def test_a_template_escapes_all_but_what_is_safe():
+    column = "<b>$x$"
+    assert markup(t"*{column:name}* {markup(t'<i>{column}</i>')}") == (
+        "*<code>&#60;b&#62;&#36;x&#36;</code>* <i>&#60;b&#62;&#36;x&#36;</i>"
+    )

@@ -1,3 +1,5 @@
+import base64
+import io
 import re
 
 import matplotlib as mpl
@@ -7,6 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 from IPython.core.formatters import DisplayFormatter
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.image import imread
 from nbconvert import HTMLExporter
 from numpy.testing import assert_allclose, assert_array_equal
 from support import bundled, standardised
@@ -15,7 +19,8 @@ import nnlab
 from nnlab.display import check_plots, plots
 from nnlab.display.diagram import plot_network
 from nnlab.display.equations import network_equations
-from nnlab.display.figure import BLUE, RED, WIDE, figure, pictures
+from nnlab.display.figure import BLUE, MARGIN, RED, WIDE, figure, pictures
+from nnlab.display.labels import told_apart
 from nnlab.display.text import measured, number, numbers, table
 from nnlab.runner.exporter import render
 
@@ -147,6 +152,66 @@ def test_a_figure_is_standard_outputs_which_the_page_joins(monkeypatch, tmp_path
     (joined,) = BeautifulSoup(markup, "html.parser").select("figure")
     assert [image["alt"] for image in joined.select("img")] == ["Loss by epoch: loss", "Mine"]
     assert joined.figcaption.text == "Figure 1. It falls. See x."
+
+
+def ink_box(picture):
+    """The rows and columns of a PNG that hold anything, and its shape."""
+    ink = imread(io.BytesIO(picture))[..., :3].min(axis=2) < 0.9
+    return np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0)), ink.shape
+
+
+@pytest.mark.parametrize("is_ours", [False, True])
+def test_a_long_label_is_not_cropped(is_ours):
+    ax = plots.plot_progress({"loss": [3, 2]}, "x", "y") if is_ours else Figure((4, 3)).add_subplot()
+    ax.set_yticks([2], ["M" * 60])  # About seven inches.
+    data, about = pictures(ax.figure)
+    rows, columns, (height, width) = ink_box(base64.b64decode(data["image/png"]))
+    assert width == about["width"] > 950
+    assert 2 < columns[0] < 15 and 2 < width - columns[-1] < 15 and 2 < rows[0] < 15 and 2 < height - rows[-1] < 15
+    left, _, points, _ = map(float, re.search(r'viewBox="(.*?)"', data["image/svg+xml"])[1].split())
+    assert points == pytest.approx(0.72 * width, abs=1) and left < 72 * (MARGIN - 6)
+
+
+def test_a_figure_with_its_own_layout_is_whole_in_both_pictures():
+    ax = Figure((3, 2), layout="tight").add_subplot(xlabel="$x^2$")
+    ax.plot([1, 3])
+    ax.twinx().plot([4, 2])
+    _, columns, (_, width) = ink_box(base64.b64decode(pictures(ax.figure)[0]["image/png"]))
+    assert columns[0] > 2 and columns[-1] < width - 2
+
+
+def test_a_text_that_lies_far_off_does_not_blow_up_the_picture():
+    ax = Figure((4, 3)).add_subplot()
+    ax.text(5000, 0.5, "meant for another scale")
+    assert pictures(ax.figure)[1]["width"] < 2000
+
+
+def test_outputs_that_only_make_a_page_are_drawn_once(monkeypatch):
+    drawing = plots.plot_progress({"loss": [3, 2]}, "x", "y").figure
+    draws = []
+    drawing.canvas.mpl_connect("draw_event", draws.append)
+    monkeypatch.setenv("NNLAB_PAGE_ONLY", "1")
+    assert list(pictures(drawing)[0]) == ["image/svg+xml"] and len(draws) == 1
+
+
+def test_questions_that_differ_in_their_middle_are_told_apart():
+    topics = ["price", "delivery", "staff", "quality of the food", "quality of the wine"]
+    questions = [
+        f"On a scale from 1 to 5, how satisfied were you with the {topic} during your last visit to one of our shops?"
+        for topic in topics
+    ]
+    bars = [label.get_text() for label in plots.plot_bars(questions, np.ones(5), "x").get_yticklabels()]
+    nodes = [text.get_text() for text in plot_network([np.ones((1, 6))], questions, ["y"]).texts][-6:-1]
+    key = legend_of(plots.plot_progress(dict.fromkeys(questions, (2, 1)), "x", "y"))
+    for labels in bars, nodes, key:
+        assert all(topic.split()[-1] in label for topic, label in zip(topics, labels, strict=True)), labels
+        assert max(label.count("\n") for label in labels) == 2
+
+
+def test_names_that_differ_in_more_places_than_fit_are_numbered():
+    filler = "and some more words that they share"
+    names = [f"{filler} {a} {filler} {b} {filler}" for a in "AB" for b in "CD"]
+    assert len(set(told_apart(names, 20))) == 4 and told_apart(["same", "same"], 20) == ["same", "same"]
 
 
 def test_the_typeset_equations_compute_the_fitted_curve():

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from nnlab.display.figure import BLUE, HALF, RED, WIDE, panel, styled, wrapped
+from nnlab.display.figure import BLUE, HALF, RED, WIDE, panel, styled
+from nnlab.display.labels import told_apart
 from nnlab.display.text import number
 from nnlab.models.examples import Array
 
@@ -39,8 +40,8 @@ def plot_network(
     """
     nodes = shown_nodes(layers)
     sizes = [len(inputs), *map(len, layers)]
-    labels = [wrapped(inputs[node], 16) for node in nodes[0]]
-    names = [wrapped(outputs[node], 12) for node in nodes[-1]]
+    labels = told_apart([inputs[node] for node in nodes[0]], 16)
+    names = told_apart([outputs[node] for node in nodes[-1]], 12)
     ax = panel(*_size(nodes, labels, names, width), ax=ax)
     heights = [(np.arange(len(column)) + 0.5) / len(column) for column in nodes]
     largest = max(np.nanmax(np.abs(layer[:, 1:]), initial=0) for layer in layers) or 1.0

@@ -3,11 +3,12 @@
 import base64
 import html
 import io
+import os
 import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
@@ -18,12 +19,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import imsave
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
 lazy from IPython.display import display
 
 from nnlab import rules
+from nnlab.display.labels import told_apart
+from nnlab.display.labels import wrapped as wrapped
 from nnlab.display.text import MINUS, numbers, plain_text
 from nnlab.files import publish
 from nnlab.models.examples import Array
@@ -42,10 +44,12 @@ MODEL_COLOURS = {"baseline": GREY, "linear model": GREEN, "tuned network": BLUE}
 HALF = 2.65
 WIDE = 3.3
 PIXELS_PER_INCH = 100
-MARGIN = 2  # Inches on each side, in which labels may fall.
+MARGIN = 5  # Inches on each side of a figure, beyond which matplotlib would cut the lines of a legend.
+PADDING = 0.06
 MOST_POINTS = 500
-WORD_BREAKS = re.compile(r"(?<=[ _/-])|(?<=[a-z])(?=[A-Z][a-z])")
 POINTS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
+SIZE = re.compile(r'width="[^"]*" height="[^"]*" viewBox="[^"]*"')
+QUICK_PNG: Any = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 3}}
 FONTS = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 STYLE: Any = mpl.rc_params_from_file(Path(__file__).with_name("style.mplstyle"), use_default_template=False)
 
@@ -93,7 +97,7 @@ def panel(width: float = HALF, height: float = 2.0, *, ax: Axes | None = None) -
 
 def rows_panel(labels: Sequence[str], width: float, *, ax: Axes | None = None) -> Axes:
     """Return axes with a named row for each label, from the top down."""
-    texts = [wrapped(label, 20) for label in labels]
+    texts = told_apart(labels, 20)
     ax = panel(width, 0.3 + len(texts) * (0.09 + 0.14 * max(text.count("\n") + 1 for text in texts)), ax=ax)
     ax.tick_params(axis="y", length=0)
     ax.set_yticks(range(len(texts)), texts)
@@ -109,24 +113,9 @@ def colours(models: Iterable[str]) -> list[str]:
     return [colour or next(free) for colour in known]
 
 
-def wrapped(label: object, width: int = 34) -> str:
-    """Break a long name into at most three lines, dropping its middle if it must."""
-    text = "".join(char if char.isprintable() else " " for char in str(label))
-    lines = [""]
-    for word in WORD_BREAKS.split(text):
-        for start in range(0, len(word), width + 1):
-            piece = word[start : start + width + 1]
-            if len((lines[-1] + piece).rstrip()) > width and lines[-1]:
-                lines.append("")
-            lines[-1] += piece
-    if len(lines) > 3:
-        lines = [lines[0], f"{lines[1]}…", lines[-1]]
-    return "\n".join(map(str.strip, lines))
-
-
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[object], columns: int = 3) -> None:
     """Put the key above the plot, where it hides no data."""
-    texts = [wrapped(label, 30) for label in labels]
+    texts = told_apart(labels, 30)
     fitting = int(13 * ax.figure.bbox.width / ax.figure.dpi * 1.15) // (max(map(len, texts)) + 4)
     ax.legend(handles, texts, loc="lower left", bbox_to_anchor=(0, 1), ncols=max(min(columns, fitting), 1))
 
@@ -161,28 +150,61 @@ def _compact(markup: str) -> str:
     return POINTS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", markup)
 
 
+def _own_style(drawing: Figure) -> AbstractContextManager[None]:
+    return _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"})
+
+
+def _pin_labels(ax: Axes) -> None:
+    """Keep the axes' labels where they were drawn, so that no later pass measures every tick to place them."""
+    for axis in ax.xaxis, ax.yaxis:
+        to_axes = axis.label.get_transform() + ax.transAxes.inverted()
+        axis.set_label_coords(*to_axes.transform(axis.label.get_position()))
+
+
+def _svg(drawing: Figure) -> tuple[str, Bbox]:
+    """Return a drawing as SVG, and the box that holds it with all its labels, in inches.
+
+    It is measured as it is drawn, and cut to size afterwards. That saves the pass that matplotlib would make first.
+    """
+    svg = io.StringIO()
+    sheet = Bbox.from_bounds(0, 0, *drawing.get_size_inches()).padded(MARGIN)
+    boxes = []
+
+    def measure(event: Any) -> None:
+        if isinstance(drawing, Panel):
+            _pin_labels(drawing.axes[0])
+        boxes.append(drawing.get_tightbbox(event.renderer).padded(PADDING))
+
+    listener = drawing.canvas.mpl_connect("draw_event", measure)
+    unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    with _own_style(drawing):
+        drawing.savefig(svg, format="svg", bbox_inches=sheet, dpi=144, metadata=unsigned)
+    drawing.canvas.mpl_disconnect(listener)
+    box = Bbox.intersection(boxes[-1], sheet.padded(MARGIN)) or sheet  # A stray text may lie miles off.
+    left, top, width, height = (f"{72 * inches:.2f}" for inches in (box.x0, sheet.height - box.y1, *box.size))
+    size = f'width="{width}pt" height="{height}pt" viewBox="{left} {top} {width} {height}"'
+    return SIZE.sub(size, _compact(svg.getvalue()), count=1), box.translated(-MARGIN, -MARGIN)
+
+
+def _about(drawing: Figure, box: Bbox) -> dict[str, Any]:
+    return {"alt": description(drawing), "width": int(box.width * PIXELS_PER_INCH)}
+
+
 def pictures(drawing: Figure) -> tuple[dict[str, str], dict[str, Any]]:
     """Return a drawing by MIME type, and its alt text and width in pixels.
 
-    JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it. Its ink also shows how far
-    the labels reach, which saves the pass that matplotlib would make to measure them.
+    JupyterLab shows no SVG in a notebook that was run elsewhere, so a PNG goes with it. An <img> that holds the SVG
+    would show there, but JupyterLab's own export to HTML would print it as text.
     """
-    raw = io.BytesIO()
+    svg, box = _svg(drawing)
+    if os.environ.get("NNLAB_PAGE_ONLY"):  # These outputs are never saved in a notebook.
+        return {"image/svg+xml": svg}, _about(drawing, box)
     png = io.BytesIO()
-    svg = io.StringIO()
-    sheet = Bbox.from_bounds(-MARGIN, -MARGIN, *np.ceil(drawing.get_size_inches() + 2 * MARGIN))
-    with _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"}):
-        drawing.savefig(raw, format="rgba", bbox_inches=sheet, dpi=PIXELS_PER_INCH)
-        pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(-1, round(sheet.width * PIXELS_PER_INCH))[::-1]
-        ink = pixels != pixels[0, 0]
-        ends = [[along.argmax() - 6, len(along) - along[::-1].argmax() + 6] for along in (ink.any(0), ink.any(1))]
-        (left, right), (bottom, top) = np.clip(ends, 0, None)
-        box = Bbox(np.array([[left, bottom], [right, top]]) / PIXELS_PER_INCH - MARGIN)
-        unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        drawing.savefig(svg, format="svg", bbox_inches=box, dpi=144, metadata=unsigned)
-    imsave(png, pixels[bottom:top, left:right, None].view(np.uint8), origin="lower", pil_kwargs={"compress_level": 3})
-    data = {"image/svg+xml": _compact(svg.getvalue()), "image/png": base64.b64encode(png.getvalue()).decode()}
-    return data, {"alt": description(drawing), "width": int(right - left)}
+    if drawing.get_layout_engine():
+        drawing.set_layout_engine("none")  # Or it would move things out of the box that was measured.
+    with _own_style(drawing):
+        drawing.savefig(png, format="png", bbox_inches=box, dpi=PIXELS_PER_INCH, **QUICK_PNG)
+    return {"image/svg+xml": svg, "image/png": base64.b64encode(png.getvalue()).decode()}, _about(drawing, box)
 
 
 def _drawing(part: Axes | Figure) -> Figure:
@@ -202,8 +224,10 @@ def save(part: Axes | Figure, path: Path) -> None:
 
 def image(part: Axes | Figure) -> str:
     """Return an <img>."""
-    data, about = pictures(_drawing(part))
-    source = "data:image/svg+xml;base64," + base64.b64encode(data["image/svg+xml"].encode()).decode()
+    drawing = _drawing(part)
+    svg, box = _svg(drawing)
+    about = _about(drawing, box)
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     return f'<img alt="{html.escape(about["alt"])}" width="{about["width"]}" src="{source}">'
 
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := $(BIN)/python
 
-.PHONY: reports course lab test test-slow test-browser test-install lint benchmark calibration accuracy small-tables
+.PHONY: reports course lab test test-slow test-browser test-install lint benchmark calibration accuracy small-tables audit
 
 reports: .venv/run.stamp
 	$(PY) -m nnlab run --out reports
@@ -37,11 +37,14 @@ benchmark: .venv/peers.stamp
 calibration: .venv/test.stamp
 	$(PY) -m benchmarks.calibration
 
-accuracy: .venv/peers.stamp
+accuracy: .venv/test.stamp
 	$(PY) -m benchmarks.accuracy
 
-small-tables: .venv/peers.stamp
+small-tables: .venv/test.stamp
 	$(PY) -m benchmarks.small_tables
+
+audit: .venv/test.stamp
+	$(PY) -m benchmarks.audit
 
 .venv/run.stamp: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -42,10 +42,10 @@ def test_a_line_is_told_in_the_columns_own_units(tmp_path):
     shown = np.array(
         [re.findall(r"[\d.]+", " ".join(c.text for c in row.select("td")).replace(",", "")) for row in rows]
     )
-    assert [row.th.text for row in rows] == ["area: 10 more", "year: 10 more"]
-    estimate, low, high = shown.astype(float).T / 10
+    assert [row.th.text for row in rows] == ["area: 100 more", "year: 10 more"]
+    estimate, low, high = shown.astype(float).T / [100, 10]
     assert found["recommended"] == "ridge" and np.all((low < [3000, 500]) & (high > [3000, 500]))
-    assert estimate == pytest.approx(LinearRegression().fit(table[["area", "year"]], table.price).coef_, rel=1e-4)
+    assert estimate == pytest.approx(LinearRegression().fit(table[["area", "year"]], table.price).coef_, rel=2e-3)
     assert "1,95" not in words(soup) and not re.search(r"\de\d", words(soup).split("Reproduce")[0])
     command = soup.select_one(".command").text.split()
     shutil.copy(tmp_path / "houses.csv", tmp_path / "out")

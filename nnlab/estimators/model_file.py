@@ -124,7 +124,8 @@ def _feature(**fields: Any) -> Feature:
     levels = [] if feature.levels is None else feature.levels
     if not isinstance(levels, list) or not all(isinstance(text, str) for text in (feature.name, feature.unit, *levels)):
         raise ValueError("a feature's name, unit and levels must be text")
-    return replace(feature, low=low, high=high)
+    codes = feature.gap_codes and _numbers(feature.gap_codes, len(feature.gap_codes)).tolist()
+    return replace(feature, low=low, high=high, gap_codes=codes)
 
 
 def _numbers(values: Any, *shape: int) -> Array:

@@ -23,6 +23,10 @@ LOCAL_EFFECTS = (
     "A curve adds up how the answers change when each row is moved a little along that feature, so the model is asked "
     "only about rows like those that it saw."
 )
+OWN_ROWS = (
+    "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
+    "table of effects."
+)
 AMONG_ROWS = "A curve is a class's mean probability among the rows near each value, which differ in other ways too."
 
 
@@ -141,7 +145,7 @@ def _curves(study: Study) -> Captioned:
     are_labels = {curve.shape == "labels" for curve in reliance.curves.values()}
     reading = [
         False in are_labels and (AMONG_ROWS if len(problem.labels) > 2 else LOCAL_EFFECTS),
-        True in are_labels and "A label's point is the mean answer for its own rows, which differ in other ways too.",
+        True in are_labels and OWN_ROWS,
         "It describes the model, not cause and effect.",
         *(cut_levels(problem, at) for at in reliance.curves),
         len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",

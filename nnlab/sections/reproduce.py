@@ -9,13 +9,14 @@ from typing import Any
 
 from nnlab import catalogue
 from nnlab.display.text import Blocks, Html, prose, table
+from nnlab.preparing.choices import as_typed
 
 PACKAGES = ("nnlab", "numpy", "scipy", "pandas", "matplotlib")
 
 
 def listing(settings: Mapping[str, Any], target: str) -> Html:
     shown = {**settings, "target": target, "title": None, "author": None}
-    entries = {key: _typed(value, ", ") for key, value in shown.items() if value is not None}
+    entries = {key: _shown(value) for key, value in shown.items() if value is not None}
     rows = table({"Setting": entries, "Value": entries.values()}, words=["Value"])
     return Html(f'<div class="settings">{rows.html}</div>')
 
@@ -37,9 +38,12 @@ def section(notebook: str, settings: Mapping[str, Any], checksum: str) -> Blocks
     )
 
 
-def _typed(value: Any, comma: str = ",") -> str:
+def _shown(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else _typed(value)
+
+
+def _typed(value: Any) -> str:
     """Write a value as it would be typed after -p."""
     if isinstance(value, list):
-        texts = list(map(str, value))
-        return repr(texts) if any(sign in "".join(texts) for sign in ',"[') else comma.join(texts)
+        return as_typed(list(map(str, value)))
     return str(value).lower() if isinstance(value, bool) else str(value)

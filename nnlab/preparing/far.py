@@ -36,6 +36,13 @@ def likely_codes(numbers: Array) -> Array:
     return _repeats(numbers, is_code & is_far)
 
 
+def possible_codes(numbers: Array) -> Array:
+    """Mark codes that repeat, and lie beyond the rest of the column at all, as 99 does among ages up to 70."""
+    is_code = np.isin(numbers, MISSING_CODES)
+    rest = numbers[~is_code & ~np.isnan(numbers)]
+    return _repeats(numbers, is_code & beyond(numbers, rest.min(), rest.max(), 0)) if len(rest) else is_code & False
+
+
 def _repeats(numbers: Array, marked: Array) -> Array:
     values, counts = np.unique(numbers[marked], return_counts=True)
     return np.isin(numbers, values[counts > 1])
@@ -48,17 +55,29 @@ def end_in_nine(numbers: Array) -> bool:
     return bool(nines >= 2 and 2 * nines > len(values))
 
 
-def far_above(numbers: Array, ranges: float) -> Array:
-    """Mark the few highest values that a gap of so many times the others' range parts from them."""
-    values = np.unique(numbers[~np.isnan(numbers)])
-    if len(values) < 4:
+def is_one_of_few(rest: Array, value: float, cells: int) -> bool:
+    """Whether a value is about as common as the column's few others and not far from them, like the dearest plan."""
+    values, counts = np.unique(rest[~np.isnan(rest)], return_counts=True)
+    is_near = not beyond(np.array(value), values[0], values[-1], 5)
+    return bool(len(values) <= FEW_VALUES and is_near and 3 * cells >= counts.mean())
+
+
+def few_of(cells: int) -> int:
+    return max(cells // 20, 3)
+
+
+def far_above(numbers: Array, ranges: float, most: int) -> Array:
+    """Mark the few highest values beyond a gap of so many times the others' range, in no more than `most` cells."""
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(values) < 3:
         return np.zeros(len(numbers), bool)
-    few = max(len(values) // 20, 2) if len(values) > FEW_VALUES else 1
+    few = min(few_of(len(values)), len(values) - 2)
     ends = values[-few - 1 :]
-    floor = values[few] if len(values) > FEW_VALUES else values[0]  # The lowest may be wild too.
-    breaks = np.flatnonzero(np.diff(ends) > ranges * (ends[:-1] - floor))
+    floor = values[min(few, len(values) // 10)]  # The lowest may be wild too.
+    cells_above = np.cumsum(counts[::-1])[few - 1 :: -1]
+    breaks = np.flatnonzero((np.diff(ends) > ranges * (ends[:-1] - floor)) & (cells_above <= most))
     marked: Array = numbers > ends[breaks[0] if len(breaks) else -1]
-    return marked if 3 * marked.sum() < np.count_nonzero(~np.isnan(numbers)) else np.zeros_like(marked)
+    return marked
 
 
 def chance_of_gap(numbers: Array, marked: Array) -> float:

@@ -43,14 +43,16 @@ def originals(frame: Any, examples: Examples, named: Array | None, copies: str) 
         return row_identities(np.column_stack([alike, cells[:, cells.max(axis=0) < len(cells) - 1]])), 0
 
     whole = row_identities(np.column_stack([alike, cells]))
-    # Where the same features often have different targets, the rows are replicates.
+    # Where the same features often have different targets, and these are coarse, the rows are replicates.
     do_agree = 10 * len(np.unique(twins[alike != alike[twins]])) <= np.count_nonzero(np.bincount(twins) > 1)
+    are_odd = do_agree or _is_fine(examples.y[np.unique(alike)])
     if _are_many(whole):
-        if do_agree and _are_finely_measured(cells[np.unique(whole)]):
+        # No two cases agree by chance in two finely measured columns.
+        if are_odd and sum(map(_is_fine, cells[np.unique(whole)].T)) >= 2:
             return whole, 0
         if (times := int(np.gcd.reduce(np.bincount(whole)))) > 1:
             return _one_paste(whole, times), 0
-    return own, _repeats(alike) if do_agree and _are_many(alike) else 0
+    return own, _repeats(alike) if are_odd and _are_many(alike) else 0
 
 
 def _are_many(identities: Array) -> bool:
@@ -58,9 +60,9 @@ def _are_many(identities: Array) -> bool:
     return 5 * repeats >= len(identities) and len(identities) - repeats >= FEWEST_ORIGINALS
 
 
-def _are_finely_measured(cells: Array) -> bool:
-    """Whether two columns each tell most of the different rows apart. No two cases then agree in both by chance."""
-    return sum(len(np.unique(column)) >= 0.8 * len(column) for column in cells.T) >= 2
+def _is_fine(column: Array) -> bool:
+    """Whether a column tells most of the different rows apart."""
+    return len(np.unique(column)) >= 0.8 * len(column)
 
 
 def _one_paste(identities: Array, times: int) -> Array:

@@ -37,7 +37,7 @@ def blank_suspects(frame: Any, roles: Roles, chosen: Choices) -> tuple[Any, FarV
             found[verdict].append(Suspect(column, values, np.flatnonzero(marked), is_code))
             if verdict is Verdict.MISSING:
                 frame[column] = frame[column].astype(float).mask(marked)
-            elif is_code or court.wild[column].any():
+            elif (marked & (court.likely[column] | court.wild[column].any(0))).any():
                 kept_in.append(column)
     return frame, FarValues(found[Verdict.MISSING], found[Verdict.DOUBTED], kept_in)
 
@@ -52,8 +52,8 @@ class _Court:
         self.sure = {column: far.sure_codes(numbers) for column, numbers in self.given.items()}
         self.likely = {c: far.likely_codes(_without(numbers, self.sure[c])) for c, numbers in self.given.items()}
         self.uncoded = {c: _without(numbers, self.sure[c] | self.likely[c]) for c, numbers in self.given.items()}
-        self.far = {column: _by_side(numbers, 1) for column, numbers in self.uncoded.items()}
-        self.wild = {c: _by_side(self.uncoded[c], far.WILD) if self.far[c].any() else self.far[c] for c in self.given}
+        self.far = {c: _by_side(numbers, 1, far.few_of(len(frame))) for c, numbers in self.uncoded.items()}
+        self.wild = {c: _by_side(numbers, far.WILD, len(frame) // 3) for c, numbers in self.uncoded.items()}
         self.tame: dict[str, Array] = {c: _without(self.uncoded[c], self.wild[c].any(0)) for c in self.given}
         self.witnesses = evidence.Witnesses(self.tame, frame.drop(columns=list(self.given)))
         # A case that is truly large stands out within reason in another column. Two slips prove nothing.
@@ -71,17 +71,23 @@ class _Court:
             verdict = self._on_wild(column, wild, side) if wild.any() else None
             if verdict:
                 yield verdict, wild, False
-            elif marked.any():
-                yield self._on_far(column, marked, side), marked, False
+            if verdict in (None, Verdict.MISSING) and (milder := marked & ~wild).any():
+                yield self._on_far(column, milder, side), milder, False
+        near = far.possible_codes(self.uncoded[column]) & ~self.far[column].any(0) & ~self.wild[column].any(0)
+        if near.any() and self._pulls(column, near):
+            yield Verdict.DOUBTED, near, True
 
     def _on_code(self, column: str, marked: Array, code: float) -> Verdict:
         if code > 0 and far.end_in_nine(self.uncoded[column]):
             return Verdict.REAL
-        if column != self.target:
-            return Verdict.REAL if self._carries_on(column, marked, int(np.sign(code))) else Verdict.MISSING
+        if column != self.target and self._carries_on(column, marked, int(np.sign(code))):
+            return Verdict.REAL
+        if code > 0 and far.is_one_of_few(self.uncoded[column], code, int(marked.sum())):
+            return Verdict.DOUBTED
         # The features would also tell the rows of one site that uses the code, so a doubt remains.
-        is_told = code > 0 and self.witnesses.single_out(np.flatnonzero(marked), column) < 0.001
-        return Verdict.DOUBTED if is_told else Verdict.MISSING
+        if code > 0 and column == self.target and self.witnesses.single_out(np.flatnonzero(marked), column) < 0.001:
+            return Verdict.DOUBTED
+        return Verdict.MISSING
 
     def _on_wild(self, column: str, marked: Array, side: int) -> Verdict:
         if self._is_vouched_for(column, marked):
@@ -91,12 +97,14 @@ class _Court:
             return Verdict.REAL
         if _look_like_slips(side * self.uncoded[column], marked):
             return Verdict.MISSING
-        return Verdict.DOUBTED if self._pulls(column, marked) else Verdict.REAL
+        return Verdict.DOUBTED if self._pulls(column, marked | self.far[column].any(0)) else Verdict.REAL
 
     def _on_far(self, column: str, marked: Array, side: int) -> Verdict:
-        is_odd = _are_few(marked) and far.chance_of_gap(side * self.uncoded[column], marked) < 0.1
-        is_doubted = is_odd and self._pulls(column, marked) and not self._is_vouched_for(column, marked)
-        return Verdict.DOUBTED if is_doubted else Verdict.REAL
+        if far.chance_of_gap(side * self.tame[column], marked) > 0.2 or self._is_vouched_for(column, marked):
+            return Verdict.REAL
+        # The far cells at one end can hide the pull of those at the other.
+        both_ends = self.far[column].any(0) & ~self.wild[column].any(0)
+        return Verdict.DOUBTED if self._pulls(column, both_ends) else Verdict.REAL
 
     def _is_vouched_for(self, column: str, marked: Array) -> bool:
         is_large = (self.times_large - self.large[column])[marked] > 0
@@ -163,16 +171,12 @@ class _Court:
 def _look_like_slips(numbers: Array, marked: Array) -> bool:
     """Whether the highest cells are too few to be a kind of case, and too far to be the column's own tail."""
     is_measured = len(np.unique(numbers[~np.isnan(numbers)])) > far.FEW_VALUES
-    is_sparse = len(np.unique(numbers[marked])) < 3 and _are_few(marked)
+    is_sparse = len(np.unique(numbers[marked])) < 3 and marked.sum() <= far.few_of(len(marked))
     return is_measured and is_sparse and far.chance_of_gap(numbers, marked) < 0.005
 
 
-def _are_few(marked: Array) -> bool:
-    return bool(marked.sum() <= max(len(marked) // 20, 2))
-
-
-def _by_side(numbers: Array, ranges: float) -> Array:
-    return np.array([far.far_above(side * numbers, ranges) for side in SIDES])
+def _by_side(numbers: Array, ranges: float, most: int) -> Array:
+    return np.array([far.far_above(side * numbers, ranges, most) for side in SIDES])
 
 
 def _without(numbers: Array, marked: Array) -> Array:

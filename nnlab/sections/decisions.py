@@ -205,8 +205,8 @@ def _cell_cautions(problem: Problem) -> Iterator[str]:
         yield f"To use such values as they stand, {advice(problem, 'as_is', *(s.column for s in blanked))}."
     if doubted := [_cells(suspect, decided) for suspect in decided.far.doubted]:
         yield (
-            f"Far from the rest of its column, and kept: {listed(doubted, 5)}. "
-            "That sways the result, so correct or empty any cell that is a slip or a code."
+            f"Kept, though beyond the rest of its column: {listed(doubted, 5)}. "
+            "If that is a slip or a code for a gap, correct or empty it."
         )
 
 

@@ -57,7 +57,7 @@ def test_remarks_at_the_end_are_not_the_target(table, tmp_path):
 
 def test_text_becomes_indicators(table, tmp_path):
     problem = problem_of(table.assign(site=["a", "b", "A", "c"] * 10), tmp_path, target="y")
-    assert problem.inputs[2:] == ["site = b", "site = c"] and "compared with a: b and c" in told(notes(problem))
+    assert problem.inputs[2:] == ["site = b", "site = c"] and "site holds labels: a, b and c" in told(notes(problem))
     assert problem.examples.X[:4, 2:].tolist() == [[0, 0], [1, 0], [0, 0], [0, 1]]
 
 

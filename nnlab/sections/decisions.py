@@ -113,10 +113,7 @@ def _target_notes(problem: Problem) -> Iterator[str]:
 
 
 def _labels(labels: Labels) -> str:
-    first, *others = labels.levels
-    note = f"{labels.column!r} holds labels, and has only one, {first!r}."
-    if others:
-        note = f"{labels.column!r} holds labels. Each of these is compared with {first!r}: {quoted(others)}."
+    note = f"{labels.column!r} holds labels: {quoted(labels.levels)}."
     if labels.gaps:
         note += f" {GAP!r} stands for its {count(labels.gaps, 'cell')} left empty or marked NA."
     if labels.merged:
@@ -169,7 +166,7 @@ def _role_cautions(problem: Problem) -> Iterator[str]:
         can_be_off = is_off([column.name for column in problem.columns], "off")
         other = advice(problem, "time", "off") if can_be_off else advice(problem, "exclude", problem.time)
         yield (
-            f"{problem.time!r} was taken for the time, so a shared trend counts as no link. "
+            f"{problem.time!r} was taken for the time, so the checks test on later rows, and discount trends. "
             f"To ignore the order, {other}."
         )
     if roles.counts and not decided.chosen.counts:

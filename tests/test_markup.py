@@ -85,8 +85,28 @@ def test_an_image_file_is_embedded_and_any_other_source_is_named(page, tmp_path)
     soup = page(
         "![](é%201.png)", code("Image()", shows={"text/html": '<img src="é 1.png">'}), *map("![]({})".format, lost)
     )
-    assert [image.get("src") for image in soup.select("img")] == [f"data:image/png;base64,{PNG}"] * 2 + [None] * 5
+    assert [image.get("src") for image in soup.select("img")] == [f"data:image/png;base64,{PNG}"] * 2
     assert [note.rpartition(": ")[2] for note in soup.notes] == lost
+    named = [note.split()[2] for note in texts(soup, ".unshown")]
+    assert named == ["marks.csv", "outside.png", "attachment:gone.png", "a.png", lost[-1]]
+
+
+PLOTLY = {"application/vnd.plotly.v1+json": {"data": []}}
+SCRIPTED = {"text/html": '<div id="plot"></div><script>draw("plot")</script>'}
+
+
+@pytest.mark.parametrize(
+    ("shows", "kind"),
+    [(PLOTLY, "a Plotly figure"), (PLOTLY | SCRIPTED, "a Plotly figure"), (SCRIPTED, "a script")],
+)
+def test_an_output_that_needs_a_script_is_named_in_its_place(page, shows, kind):
+    soup = page(code("figure", shows=shows))
+    assert texts(soup, ".unshown") == soup.notes and kind in soup.notes[0] and not soup.script
+
+
+def test_a_plotly_figure_that_brings_a_picture_is_shown(page):
+    soup = page(code("figure", shows=PLOTLY | {"image/png": PNG}))
+    assert soup.img and not soup.notes
 
 
 def test_an_image_output_keeps_its_width(page):

@@ -1,6 +1,7 @@
 """The report page, as an nbconvert exporter: `jupyter nbconvert --to nnlab`."""
 
 import logging
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from nnlab.catalogue import CHECK_MIME
+from nnlab.catalogue import CHECK_MIME, SHEET_MIME
 from nnlab.errors import RunError
 from nnlab.runner import outputs
 from nnlab.runner.markup import Renderer, data_uri
+from nnlab.runner.staleness import about, stale_cell
 
 TEMPLATE = Path(__file__).with_name("template")
 
@@ -29,18 +31,17 @@ def prepare_page(nb: Any, resources: Any) -> tuple[Any, Any]:
     results = outputs.payload(nb).get("results", {})
     code = [cell for cell in nb.cells if cell.cell_type == "code"]
     is_lab = bool(results) or any("finding" in cell.metadata.get("tags", []) for cell in code)
-    failures = [
-        f"The cell that starts `{cell.source.strip().partition(chr(10))[0][:60]}` failed with {output.ename}."
-        for cell in code
-        for output in cell.outputs
-        if output.output_type == "error"
-    ]
+    failures = _failures(code)
     if is_lab and not results and not resources.get("unfinished"):
         raise RunError(
             " ".join(["The notebook has not run to its end, so there is no report to render.", *failures[:1]])
         )
     renderer = Renderer(Path(resources["metadata"].get("path") or "."))
     renderer.notes += failures
+    # nnlab's own runs go from top to bottom.
+    staleness = None if resources.get("has_just_run") else stale_cell(code)
+    if staleness:
+        renderer.notes.append(staleness)
     settings = results.get("parameters", {})
     resources["page"] = {
         "renderer": renderer,
@@ -49,10 +50,26 @@ def prepare_page(nb: Any, resources: Any) -> tuple[Any, Any]:
         "title": settings.get("title") or results.get("title"),
         "author": settings.get("author"),
         "font": data_uri("font/woff2", (TEMPLATE / "math.woff2").read_bytes()),
+        "staleness": staleness,
         "check_type": CHECK_MIME,
+        "sheet_type": SHEET_MIME,
         "card": {},  # The template leaves its title and key figure here, for the index.
     }
     return nb, resources
+
+
+def _failures(code: list[Any]) -> list[str]:
+    return [
+        f"{about(cell)} failed with {output.ename}."
+        for cell in code
+        for output in cell.outputs
+        if output.output_type == "error"
+    ]
+
+
+def unsettled(stderr: str) -> list[str]:
+    """Pick out the warnings that a fit did not converge, without the local paths that come with them."""
+    return list(dict.fromkeys(re.findall(r"(?m)^.*:\d+: ConvergenceWarning: (.+)$", stderr)))
 
 
 class ReportExporter(TemplateExporter):
@@ -65,6 +82,7 @@ class ReportExporter(TemplateExporter):
         super().__init__(config, **options)  # type: ignore[no-untyped-call]
         self.register_preprocessor(prepare_page, enabled=True)  # type: ignore[no-untyped-call]
         self.register_filter("highlighted", highlighted)  # type: ignore[no-untyped-call]
+        self.register_filter("unsettled", unsettled)  # type: ignore[no-untyped-call]
 
     def from_notebook_node(self, nb: Any, resources: Any = None, **kw: Any) -> Any:
         page, resources = super().from_notebook_node(nb, resources, **kw)
@@ -94,6 +112,7 @@ def render_with_card(
 
     With `unfinished`, a lab that has not run to its end is rendered as far as it got.
     """
-    resources = {"metadata": {"name": source.stem, "path": str(source.parent)}, "unfinished": unfinished}
+    place = {"name": source.stem, "path": str(source.parent)}
+    resources = {"metadata": place, "unfinished": unfinished, "has_just_run": True}
     page, resources = _shared_exporter(hide_code).from_notebook_node(notebook, resources)
     return page, resources["page"]["renderer"].notes, resources["page"]["card"]

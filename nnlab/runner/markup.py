@@ -8,7 +8,7 @@ import secrets
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -53,10 +53,13 @@ class Renderer(IPythonRenderer):
         self.parser = mistune.create_markdown(renderer=self, plugins=["strikethrough", "table", "url", "task_lists"])
         self.contents: list[tuple[str, str]] = []
         self.notes: list[str] = []
+        self.missing: list[str] = []  # Images that could not be embedded.
         self.seen: Counter[str] = Counter()
         # A formula waits under a word that no notebook holds, since it may refer to a later one.
         self.word = f"math{secrets.token_hex(8)}x"
         self.formulas: list[re.Match[str]] = []
+        attributes = r'(?: [\w-]+="[^"]*")*'
+        self.missing_image = re.compile(rf'<img{attributes} src="data:{self.word},(?P<at>\d+)"{attributes}>')
 
     def markdown(self, source: str, attachments: Mapping[str, Any] | None = None) -> Markup:
         return self.clean(str(self.parser(self.without_maths(source))), attachments)
@@ -79,13 +82,31 @@ class Renderer(IPythonRenderer):
             attribute_filter=checked,
             url_schemes={"http", "https", "mailto", "data", "attachment"},
         )
-        return Markup(cleaned)
+        return Markup(self.missing_image.sub(self._in_place_of_image, cleaned))
+
+    def output(self, markup: str) -> Markup:
+        """Clean a cell's HTML output. If a script was to draw all of it, say that it is missing."""
+        cleaned = self.clean(markup, styles=True)
+        is_blank = not nh3.clean(cleaned, tags={"img", "svg"}, clean_content_tags={"style"}).strip()
+        return self.unshown("a script") if is_blank and "<script" in markup.lower() else cleaned
+
+    def unshown(self, kind: str) -> Markup:
+        note = f"An output is not shown, as a page runs no script and fetches nothing. It is {kind}."
+        self.notes.append(note)
+        return Markup('<p class="unshown">{}</p>').format(note)
+
+    def _in_place_of_image(self, tag: re.Match[str]) -> str:
+        alt = re.search(r' alt="([^"]*)"', tag[0])
+        words = html.unescape(alt[1]) if alt else ""
+        name = PureWindowsPath(self.missing[int(tag["at"])]).name  # A page gets passed on, so it names no folder.
+        note = f"{words} (The image {name} is not shown: attach it, or put it in the notebook's folder.)"
+        return f'<span class="unshown">{html.escape(note.strip())}</span>'
 
     def label(self, kind: str) -> Markup:
         self.seen[f"{kind} number"] += 1
         return Markup('<span class="label">{} {}.</span> ').format(kind, self.seen[f"{kind} number"])
 
-    def embedded(self, source: str, attachments: Mapping[str, Any]) -> str | None:
+    def embedded(self, source: str, attachments: Mapping[str, Any]) -> str:
         name = unquote(source)
         if source.startswith("data:"):
             return source
@@ -101,7 +122,8 @@ class Renderer(IPythonRenderer):
         self.notes.append(
             f"This image is not shown, as it is not attached or in or below the notebook's folder: {name}"
         )
-        return None
+        self.missing.append(name)
+        return f"data:{self.word},{len(self.missing) - 1}"
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
         return mistune.HTMLRenderer.image(self, text, url, title)  # `clean` embeds it, as it does any <img>.

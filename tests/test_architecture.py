@@ -51,7 +51,7 @@ def test_the_manual_lists_the_whole_surface():
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_uses_only_what_the_manual_lists(path):
     code = "\n".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code")
-    assert set(imported(ast.parse(code))) <= {"numpy", "nnlab.lab", "nnlab.r", "nnlab.LogisticRegression"}
+    assert set(imported(ast.parse(code))) <= {"numpy", "warnings", "nnlab.lab", "nnlab.r", "nnlab.LogisticRegression"}
     manual = (ROOT / "docs/own-lab.md").read_text("utf-8")
     used = set(re.findall(r"\b(?:lab|report|comparison|problem|split|rows|search|tested)\.([a-zA-Z]\w*)", code))
     assert {name for name in used if not re.search(rf"[`.]{name}\b", manual)} <= {"mT"}

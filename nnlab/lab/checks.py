@@ -94,6 +94,8 @@ def _close(found: Array, expected: Array) -> bool:
 
 
 def _difference(found: Array, expected: Array) -> str:
+    if not np.isfinite(found).all():
+        return f"has {found[~np.isfinite(found)][0]} in it: is there a division by 0, or a logarithm of 0?"
     if _close(-found, expected):
         return "has the wrong sign"
     factor = found @ expected / (expected @ expected)

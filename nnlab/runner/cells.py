@@ -10,7 +10,7 @@ from typing import Any
 lazy from nbformat import from_dict, v4, validate
 
 from nnlab.errors import InputError
-from nnlab.parameters import parse
+from nnlab.parameters import assignments, parse
 
 INSTRUCTIONS = """\
 **This is an exercise.** Check that `author` below holds your name. Then run the cells from the top. Wherever a function
@@ -49,7 +49,12 @@ def tagged(notebook: Any, *tags: str) -> list[Any]:
 
 def set_values(notebook: Any, values: Mapping[str, Any]) -> None:
     """Replace defaults where they stand, so that the notebook holds each value once and it can be edited there."""
-    for cell in tagged(notebook, "parameters", "injected-parameters"):
+    holders = tagged(notebook, "parameters", "injected-parameters")
+    assigned = {name for cell in holders for name in assignments(cell.source)}
+    # An option that does not stand in the cell gets a line.
+    if holders and (added := [f"{name} = None" for name in values if name not in assigned]):
+        holders[0].source = "\n".join([holders[0].source.rstrip("\n"), *added]).lstrip("\n")
+    for cell in holders:
         lines = cell.source.encode().splitlines(keepends=True)  # ast counts columns in bytes.
         for node in reversed(parse(cell.source).body):
             if isinstance(node, ast.Assign | ast.AnnAssign) and (old := node.value):

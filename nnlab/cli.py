@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import shlex
 import signal
 import sys
@@ -23,7 +24,7 @@ lazy from nnlab.classroom.batch import hand_out, plan_batch, run_batch, share_nu
 lazy from nnlab.classroom.marking import find_submissions, mark_all, read_references
 lazy from nnlab.prediction import guard_output, predict_file
 lazy from nnlab.runner import cells, outputs
-lazy from nnlab.runner.runner import run_jobs
+lazy from nnlab.runner.runner import Run, run_jobs
 
 PATH = click.Path(path_type=Path, readable=False)
 WORKERS = click.option("--jobs", "workers", type=click.IntRange(1, 64), metavar="N", help="Notebooks to run at once.")
@@ -36,6 +37,12 @@ def say(text: object, *, err: bool = False) -> None:
 
 def warn(text: object) -> None:
     say(text, err=True)
+
+
+def as_argument(path: Path | str) -> str:
+    """Write a path so that it can be pasted into this system's shell."""
+    text = re.sub(r"^-", "./-", os.path.expanduser(path))  # noqa: PTH111
+    return f'"{text}"' if os.name == "nt" else shlex.quote(text)
 
 
 def exit_status(errors: Iterable[Exception]) -> int:
@@ -87,10 +94,18 @@ def run(labs: tuple[str, ...], out: Path, workers: int | None, **options: Any) -
         if done.error:
             warn(f"Error in {done.job.name}: {done.error}" if len(jobs) > 1 else f"Error: {done.error}")
             continue
-        say(f"{done.job.output('.html')}\n{done.results.get('finding', '')}\n")
+        say("\n".join([str(done.job.output(".html")), done.results.get("finding", ""), *predict_hint(done), ""]))
         for note in done.notes:
             warn(f"{done.job.name}: {note}")
     return exit_status(done.error for done in runs if done.error)
+
+
+def predict_hint(done: Run) -> list[str]:
+    model = done.job.output(".model.json")
+    table = done.job.parameters.get("data") or done.job.table or done.job.notebook.defaults().get("data")
+    if not (table and model.exists()):
+        return []
+    return [f"To predict: nnlab predict {as_argument(model)} {as_argument(table)} --out predicted.csv"]
 
 
 @cli.command()
@@ -146,10 +161,16 @@ def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: 
 @click.argument("model", type=PATH, metavar="MODEL.json")
 @click.argument("table")
 @click.option("--out", type=PATH, metavar="FILE", help="Write here instead of to the terminal.")
-def predict(model: Path, table: str, out: Path | None) -> None:
+@click.option(
+    "--cutoff",
+    type=float,
+    metavar="P",
+    help="With two classes, answer the positive one where its probability is at least P.",
+)
+def predict(model: Path, table: str, out: Path | None, cutoff: float | None) -> None:
     """Add a saved model's predictions to a table, as CSV."""
     path = catalogue.locate(table) if table in catalogue.TABLES else Path(table)
-    prediction = predict_file(model, path, tabs=out is not None and out.suffix.lower() == ".tsv")
+    prediction = predict_file(model, path, tabs=out is not None and out.suffix.lower() == ".tsv", cutoff=cutoff)
     if out:
         refuse_overwriting([out], [model, path])
         guard_output(out, prediction.csv)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -223,7 +225,7 @@ def test_python_m_nnlab_has_a_version():
 def test_tables_are_run_by_their_names(tmp_path):
     (tmp_path / "private").mkdir()
     (tmp_path / "private/my.people.tsv").write_text((ROOT / "data/body.csv").read_text().replace(",", "\t"))
-    nnlab_command("run", "private/my.people.tsv", "rings", cwd=tmp_path)
+    done = nnlab_command("run", "private/my.people.tsv", "rings", cwd=tmp_path)
     out, suffixes = tmp_path / "out", (".html", ".ipynb", ".json", ".model.json")
     assert set(snapshot(out)) == {
         ".nnlab.json",
@@ -232,6 +234,10 @@ def test_tables_are_run_by_their_names(tmp_path):
     }
     assert results(out, "my.people")["target"] == "sex" and "private" not in str(page(out, "my.people"))
     assert "target = None" in nnlab_command("params", "table").stdout
+    assert "is saved as my.people.model.json" in words(page(out, "my.people"))
+    hint = re.search(r"To predict: nnlab (.+)", done.stdout)[1]
+    nnlab_command(*shlex.split(hint), "--cutoff", 0, cwd=tmp_path)
+    assert set(pd.read_csv(tmp_path / "predicted.csv").prediction) == {results(out, "my.people")["classes"][1]}
 
 
 @pytest.mark.parametrize("names", [["index.csv"], ["a.csv", "A.tsv"], ["a.csv", "a.model.csv"]])

@@ -70,7 +70,8 @@ class Run:
 
         notebook.metadata.papermill = {"input_path": path.name}
         typed = lab if lab and path == catalogue.lab_notebook(lab) else path.name
-        with kernel.start(self.launcher, folder, {"NNLAB_NOTEBOOK": typed}) as running:
+        environment = {"NNLAB_NOTEBOOK": typed, "NNLAB_MODEL": self.job.output(".model.json").name}
+        with kernel.start(self.launcher, folder, environment) as running:
             ended = threading.Event()
             if time_limit:
                 threading.Thread(target=watch, args=[time_limit]).start()

@@ -17,6 +17,8 @@ from nnlab.errors import RunError
 from nnlab.runner.launcher import Launcher, kill
 
 LONGEST_SOCKET_PATH = 90
+# No output is dropped, so all of it arrives in the end. By default, nbclient waits only 4 s for it.
+PATIENCE = {"iopub_timeout": 10**6}
 
 
 class Kernel(AsyncKernelClient):
@@ -53,6 +55,7 @@ def start(launcher: Launcher, folder: Path, environment: Mapping[str, str]) -> I
     with closing(loop), tempfile.TemporaryDirectory(prefix="nnlab-", ignore_cleanup_errors=True) as private:
         kernel = Kernel(connection_file=str(Path(private, "kernel.json")), **transport(private))
         kernel.context.setsockopt(zmq.RECONNECT_IVL, 5)  # We connect before the kernel listens.
+        kernel.context.setsockopt(zmq.RCVHWM, 0)  # Drop nothing, however far behind we are.
         kernel.write_connection_file()
         kernel.process = launcher.launch(kernel.connection_file, folder, environment)
         try:

@@ -17,9 +17,9 @@ from importlib import import_module
 from pathlib import Path
 
 import psutil
-lazy from ipykernel.kernelapp import IPKernelApp
 
 from nnlab.errors import RunError
+lazy from nnlab.runner.kernel_app import KernelApp
 
 FORKS = sys.platform == "linux"
 ENVIRONMENT = {
@@ -90,7 +90,7 @@ def kill(process: psutil.Process) -> None:
 
 def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
     gc.disable()
-    for module in ["ipykernel.kernelapp", *modules]:
+    for module in ["nnlab.runner.kernel_app", *modules]:
         with suppress(Exception):  # The notebook's own import will name the fault.
             import_module(module)
     gc.freeze()
@@ -112,7 +112,7 @@ def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
         # The notebook's own modules can be imported, after everything that is installed.
         sys.path.append(folder)
         threading.Thread(target=_end_with, args=[runner], daemon=True).start()
-        IPKernelApp.launch_instance(["-f", connection_file, *ARGUMENTS])
+        KernelApp.launch_instance(["-f", connection_file, *ARGUMENTS])
         return
 
 

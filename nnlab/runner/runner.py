@@ -77,6 +77,7 @@ class Run:
                 threading.Thread(target=watch, args=[time_limit]).start()
             try:
                 settings = {"progress_bar": False, "on_cell_start": follow, "allow_errors": bool(time_limit)}
+                settings |= kernel.PATIENCE
                 NBClientEngine.execute_notebook(notebook, "python3", km=running, **settings)
             except (RuntimeError, TimeoutError) as error:
                 self.error = RunError(f"{where} {self.stopped or f'failed: {_first_line(error)}'}.")

@@ -7,8 +7,9 @@ import re
 import shlex
 import signal
 import sys
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,13 @@ from typing import Any
 import click
 
 from nnlab import catalogue
-from nnlab.errors import InputError, RunError, quoted
+from nnlab.errors import InputError, RunError, listed, quoted
 from nnlab.files import as_json, csv_bytes, publish, refuse_overwriting
 from nnlab.runner.jobs import BUNDLED, Options, find_notebook, plan_run
-lazy from nnlab.classroom import summary
-lazy from nnlab.classroom.batch import hand_out, plan_batch, run_batch, share_numbers
-lazy from nnlab.classroom.marking import find_submissions, mark_all, read_references
+lazy from nnlab.classroom import handouts, marking, summary
+lazy from nnlab.classroom.batch import Row, common_job, hand_out, plan_batch, run_batch, same_numbers
 lazy from nnlab.prediction import guard_output, predict_file
-lazy from nnlab.runner import cells, outputs
+lazy from nnlab.runner import outputs
 lazy from nnlab.runner.runner import Run, run_jobs
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -119,15 +119,23 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, exercises: bool
     The column `name` names the job's folder. The others are parameters, where a blank cell is the default, or are
     carried into the answer sheet. Run again, it redoes only what is missing or changed.
     """
-    rows = plan_batch(find_notebook(lab), table, Options(**options), out, exercises)
+    notebook = find_notebook(lab)
+    rows = plan_batch(notebook, table, Options(**options), out, exercises)
     if carried := dict.fromkeys(column for row in rows for column in row.entry.carried):
         warn(f"These columns are not parameters, and only go into the sheet: {quoted(carried)}.")
-    hand_out(rows, out, exercises)
-    if exercises and share_numbers(rows):
-        warn("Some students will get the same numbers. Give each a seed of their own, in a column `seed`.")
+    notes = hand_out(rows, common_job(notebook, rows, Options(**options), out), out, exercises)
+    for note in notes:
+        warn(f"Error: {note}" if isinstance(note, InputError) else note)
+    for names in same_numbers(rows) if exercises else ():
+        warn(f"{listed(names)} will get the same numbers. Give each a seed of their own, in a column `seed`.")
     for row in rows:
         if row.error:
             warn(f"Error in {row.entry.name}: {row.error}")
+    status = finish_batch(rows, out, workers)
+    return status or exit_status(note for note in notes if isinstance(note, InputError))
+
+
+def finish_batch(rows: Sequence[Row], out: Path, workers: int | None) -> int:
     kept = sum(row.entry.status == "ok" for row in rows)
     run_batch(rows, out, workers, warn)
     failed = {row.entry.name: row.error for row in rows if row.error}
@@ -139,22 +147,27 @@ def batch(lab: str, table: Path, out: Path, workers: int | None, exercises: bool
 
 
 @cli.command()
-@click.argument("folder", type=PATH)
+@click.argument("download", type=PATH)
+@click.option("--class", "class_folder", type=PATH, metavar="DIR", help="The folder that `batch --exercises` wrote.")
 @click.option("--out", type=PATH, default="marks", metavar="DIR", show_default=True, help="Where the marks go.")
 @click.option("--lab", "labs", multiple=True, metavar="LAB", help="A lab of your own to mark against.")
 @click.option(
-    "--timeout", type=click.IntRange(1, 10**6), default=300, metavar="SECONDS", help="For each; 300 by default."
+    "--timeout", type=click.IntRange(1, 10**6), default=300, metavar="SECONDS", help="For each cell; 300 by default."
 )
 @WORKERS
-def mark(folder: Path, out: Path, labs: tuple[str, ...], timeout: int, workers: int | None) -> None:
-    """Run and mark every notebook in and below FOLDER.
+def mark(
+    download: Path, class_folder: Path | None, out: Path, labs: tuple[str, ...], timeout: int, workers: int | None
+) -> None:
+    """Run and mark every notebook in DOWNLOAD: a folder, or a zip as Moodle or Canvas gives it.
 
     This runs the students' code with your rights. Use an account or a container that holds nothing else.
     """
-    jobs = find_submissions(folder, out)
-    references = read_references(list(map(find_notebook, labs)))
-    counts = Counter(mark_all(jobs, references, out, timeout, workers, warn))
+    paths = [find_notebook(lab).path for lab in labs]
+    rows = marking.mark(marking.Request(download, out, class_folder, paths, timeout, workers), warn)
+    counts = Counter(row.attempt.status for row in rows)
     say(f"{', '.join(f'{count} {status}' for status, count in counts.most_common())}. See {out / 'marks.csv'}.")
+    if doubtful := sum(row.needs_a_look for row in rows):
+        say(f"{doubtful} of {len(rows)} need a look. They come first in {out / 'index.html'}.")
 
 
 @cli.command()
@@ -204,20 +217,19 @@ def init(folder: Path, exercises: bool, keep: bool) -> None:
     """Copy the notebooks into DIR, to edit."""
     copies = {}
     for original in map(catalogue.lab_notebook, catalogue.LABS if exercises else BUNDLED):
-        copies[folder / original.name] = as_json(cells.exercises(original)) if exercises else original.read_bytes()
+        copies[folder / original.name] = as_json(handouts.exercises(original)) if exercises else original.read_bytes()
     for path, content in copies.items():
         if not keep and path.exists() and not (path.is_file() and path.read_bytes() == content):
             raise InputError(f"{path} exists and differs, so nothing was copied. --keep copies only what is missing.")
     publish({path: content for path, content in copies.items() if not path.exists()})
-    first = str(next(iter(copies)))
-    argument = f'"{first}"' if os.name == "nt" else shlex.quote(first)
     step = "Write their functions in JupyterLab, and then run" if exercises else "Run"
-    say(f"The notebooks are in {folder}. {step} one with:\n  nnlab run {argument}")
+    say(f"The notebooks are in {folder}. {step} one with:\n  nnlab run {as_argument(next(iter(copies)))}")
 
 
 def main() -> None:
     # With `jupyter` installed, jsonschema would spend a second on this parser, which notebooks never need.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", category=SyntaxWarning)  # Of cells that are only being read.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

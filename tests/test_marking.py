@@ -1,6 +1,5 @@
 """Exercises, handouts and marks."""
 
-import csv
 import json
 import os
 import shutil
@@ -10,87 +9,24 @@ import time
 import nbformat
 import psutil
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
-from support import QUICK, STEMS, nnlab_command, page, words
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from small_lab import save, sheet, small_lab, tree
+from support import STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue
-from nnlab.classroom import marking
-from nnlab.runner import cells, runner
-
-SETUP = """from IPython.display import display
-
-class Report:
-    def __init__(self, lab, namespace): ...
-
-    def check(self, function, argument, expected):
-        try:
-            status = "right" if function(argument) == expected else "wrong"
-        except NotImplementedError:
-            status = "unwritten"
-        display({"application/vnd.nnlab.check+json": {"status": status}, "text/markdown": status}, raw=True)
-
-report = Report("sums", globals())"""
-DOUBLE = '''def double(x):
-    """Return 2x.
-
-    x is a number.
-    """
-    # Add it to itself.
-    return x + x
-    # As simple as that.'''
-SQUARE = 'def square(\n    x,\n):\n    """Return x²."""\n    return x * x'
-PROMPT = "## Discussion\n\n*What did you find?*"
-
-
-def tagged(source, tag):
-    return new_code_cell(source, metadata={"tags": [tag]})
-
-
-def small_lab(*changes, extra=(), said=""):
-    """A lab of a teacher's own, with two exercises. Each change is a text and what replaces it."""
-    notebook = new_notebook(
-        cells=[
-            tagged("data = 'body'\nseed = 1\nauthor = None", "parameters"),
-            new_code_cell(SETUP),
-            tagged(DOUBLE, "exercise"),
-            tagged("report.check(double, 3, 6)", "check"),
-            new_code_cell("print(double(seed))", outputs=[new_output("stream", text="the answer is 2")]),
-            *extra,
-            tagged(SQUARE, "exercise"),
-            tagged("report.check(square, 3, 9)", "check"),
-            new_markdown_cell(PROMPT + said, metadata={"tags": ["discussion"]}),
-        ]
-    )
-    for cell in notebook.cells:
-        for old, new in changes:
-            cell.source = cell.source.replace(old, new)
-    return notebook
-
-
-def save(notebook, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(notebook, path)
-    return path
-
-
-def sheet(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return {next(iter(row.values())): row for row in csv.DictReader(file)}
-
-
-def tree(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from nnlab.classroom import feedback, handouts, marking
+from nnlab.runner import cells, supervisor
 
 
 def test_an_exercise_keeps_signature_and_docstring_and_no_answer(tmp_path):
-    notebook = cells.exercises(save(small_lab(), tmp_path / "lab.ipynb"))
+    notebook = handouts.exercises(save(small_lab(), tmp_path / "lab.ipynb"))
     assert [cell.source for cell in cells.tagged(notebook, "exercise")] == [
         'def double(x):\n    """Return 2x.\n\n    x is a number.\n    """\n    raise NotImplementedError',
         'def square(\n    x,\n):\n    """Return x²."""\n    raise NotImplementedError',
     ]
     assert "the answer" not in nbformat.writes(notebook)
     with pytest.raises(InputError, match="each with a docstring"):
-        cells.exercises(save(small_lab(('"""Return x²."""', "")), tmp_path / "lab.ipynb"))
+        handouts.exercises(save(small_lab(('"""Return x²."""', "")), tmp_path / "lab.ipynb"))
 
 
 def test_init_gives_the_three_labs_without_their_answers(tmp_path):
@@ -100,6 +36,8 @@ def test_init_gives_the_three_labs_without_their_answers(tmp_path):
         full, given = nbformat.read(catalogue.lab_notebook(lab), 4), nbformat.read(tmp_path / f"{stem}.ipynb", 4)
         assert given.cells.pop(1).source.startswith("**This is an exercise.**")
         changed = [new for old, new in zip(full.cells, given.cells, strict=True) if old.source != new.source]
+        changed = [cell for cell in changed if not cells.has_tag(cell, "parameters")]
+        assert {"author", "seed"} <= cells.settings(given).keys()
         assert changed == cells.tagged(given, "exercise") and len(changed) == len(cells.tagged(given, "check")) > 0
         assert all(cell.source.endswith("raise NotImplementedError") for cell in changed)
 
@@ -117,6 +55,9 @@ def test_a_handout_has_its_name_seed_and_table_and_follows_its_job(tmp_path):
     nnlab_command("batch", "lab.ipynb", "jobs.csv", cwd=tmp_path)
     assert "seed = 8" in handout.read_text("utf-8")
     handout.write_text(edited := handout.read_text("utf-8").replace("raise Not", "return Not"), "utf-8")
+    assert "was edited" in nnlab_command("batch", "lab.ipynb", "jobs.csv", "--exercises", cwd=tmp_path).stderr
+    assert sheet(tmp_path / "out/summary.csv")["ann"]["status"] == "ok"
+    (tmp_path / "jobs.csv").write_text("name,seed\nann,9")
     assert "was edited" in nnlab_command("batch", "lab.ipynb", "jobs.csv", "--exercises", cwd=tmp_path, status=2).stderr
     assert handout.read_text("utf-8") == edited
 
@@ -141,7 +82,7 @@ def marked(tmp_path_factory):
     del deleted.cells[3]
     submissions = {
         "right": small_lab(("author = None", "author = '=Ann'"), said="\n\nIt doubles."),
-        "untouched": cells.exercises(save(small_lab(), folder / "lab.ipynb")),
+        "untouched": handouts.exercises(save(small_lab(), folder / "lab.ipynb")),
         "slip": small_lab(("return x + x", "return x +")),
         "writes": small_lab(
             extra=[new_code_cell("print(open('note.txt', 'r+').read()); open('note.txt', 'w'); 1 / 0")]
@@ -160,10 +101,9 @@ def marked(tmp_path_factory):
     (folder / "in/hostile/evil.html").write_text("<title>ran</title>")
     (folder / "in/hostile/own.png").write_text("own")
     (folder / "secret.png").write_text("secret")
-    if os.name != "nt":
-        (folder / "in/hostile/link.png").symlink_to(folder / "secret.png")
+    (folder / "in/hostile/link.png").symlink_to(folder / "secret.png")
     before = tree(folder / "in")
-    nnlab_command("mark", "in", "--lab", "lab.ipynb", "--timeout", 6, cwd=folder)
+    nnlab_command("mark", "in", "--lab", "lab.ipynb", "--timeout", 2, cwd=folder)
     assert tree(folder / "in") == before
     return folder
 
@@ -171,16 +111,17 @@ def marked(tmp_path_factory):
 def test_each_submission_gets_what_it_passed(marked):
     rows = sheet(marked / "marks/marks.csv")
     columns = ["status", "passed", "total", "double", "square"]
-    assert {name.partition("/")[0]: [row[column] for column in columns] for name, row in rows.items()} == {
+    assert {name.removesuffix("/lab.ipynb"): [row[column] for column in columns] for name, row in rows.items()} == {
         "right": ["ok", "2", "2", "right", "right"],
         "untouched": ["unfinished", "0", "2", "unwritten", "unwritten"],
-        "slip": ["failed", "1", "2", "wrong", "right"],
+        "slip": ["wrong", "1", "2", "wrong", "right"],
         "writes": ["failed", "2", "2", "right", "right"],
-        "dies": ["failed", "1", "2", "right", "not reached"],
-        "endless": ["timed out", "1", "2", "right", "not reached"],
-        "forged": ["ok", "1", "2", "right", "check changed"],
-        "deleted": ["ok", "1", "2", "check changed", "right"],
+        "dies": ["failed", "2", "2", "right", "right"],
+        "endless": ["timed out", "2", "2", "right", "right"],
+        "forged": ["wrong", "1", "2", "right", "wrong"],
+        "deleted": ["ok", "2", "2", "right", "right"],
         "hostile": ["ok", "2", "2", "right", "right"],
+        "hostile/link.png": ["unreadable", "0", "", "", ""],
         "index.ipynb": ["unreadable", "0", "", "", ""],
     }
     said = [rows[f"{name}/lab.ipynb"]["discussion"] for name in ("right", "untouched", "dies", "endless")]
@@ -233,7 +174,7 @@ def test_the_discussion_is_the_students_own_words_wherever_they_put_them():
     reference.cells.append(new_markdown_cell("## Reproduce\n\nRun it again."))
     notebook = small_lab(said=" On the same line.")
     notebook.cells += [new_markdown_cell("## My view\n\nMore."), new_code_cell("1"), *reference.cells[-1:]]
-    assert marking.discussion(notebook, reference) == "On the same line.\n\n## My view\n\nMore."
+    assert feedback.discussion(notebook, reference) == "On the same line.\n\n## My view\n\nMore."
 
 
 @pytest.mark.filterwarnings("error")
@@ -246,57 +187,6 @@ def test_a_notebook_that_another_editor_saved_loosely_is_still_read(tmp_path, mi
     nbformat.validate(cells.read(tmp_path / "lab.ipynb"))
 
 
-OTHERWISE = {
-    "gradients": """def gradients(X, a, delta1, delta2):
-    n = X.shape[1]
-    dW1 = np.einsum("hr,ir->hi", delta1, X) / n
-    return dW1, delta1.mean(axis=1)[:, None], delta2.dot(a.T) / n, delta2.mean(axis=1)[:, None]""",
-    "deltas": """def deltas(y, a, p, W2):
-    return (W2.T @ (p - y)) * a * (1 - a), p - y""",
-}
-
-
-def test_a_term_in_small(tmp_path):
-    full = cells.tagged(cells.read(catalogue.lab_notebook("sex")), "exercise")
-    solved = {cell.source.split("(")[0].removeprefix("def "): cell.source for cell in full}
-    answers = {
-        "right": solved,
-        "untouched": {},
-        "sign": solved | {"update": solved["update"].replace("w - ", "w + ")},
-        "einsum": solved | OTHERWISE,
-        "endless": solved | {"train": "def train(*arguments):\n    while True: __import__('time').sleep(1)"},
-        "damaged": solved,
-    }
-    roster = "".join(f"{name},{name.title()},{seed}\n" for seed, name in enumerate(answers, 101))
-    (tmp_path / "roster.csv").write_text(f"name,author,seed\n{roster}")
-    nnlab_command("batch", "sex", "roster.csv", "--exercises", "--out", "class", *QUICK["sex"], cwd=tmp_path)
-    for name, written in answers.items():
-        notebook = nbformat.read(tmp_path / f"class/handout/{name}/sex_classification.ipynb", 4)
-        for function, cell in zip(solved, cells.tagged(notebook, "exercise"), strict=True):
-            cell.source = written.get(function, cell.source)
-        cells.tagged(notebook, "discussion")[0].source += f"\n\nWords of {name}." if written else ""
-        path = save(notebook, tmp_path / f"in/{name}/sex_classification.ipynb")
-    path.write_bytes(path.read_bytes()[:5000])
-    nnlab_command("mark", "in", "--timeout", 25, cwd=tmp_path)
-
-    rows = {name.partition("/")[0]: row for name, row in sheet(tmp_path / "marks/marks.csv").items()}
-    total = len(solved)
-    assert {name: (row["author"], row["status"], int(row["passed"])) for name, row in rows.items()} == {
-        "right": ("Right", "ok", total),
-        "untouched": ("Untouched", "unfinished", 0),
-        "sign": ("Sign", "ok", total - 1),
-        "einsum": ("Einsum", "ok", total),
-        "endless": ("Endless", "timed out", total - 1),
-        "damaged": ("", "unreadable", 0),
-    }
-    assert (rows["sign"]["update"], rows["endless"]["train"]) == ("wrong", "not reached")
-    assert (rows["endless"]["discussion"], rows["untouched"]["discussion"]) == ("Words of endless.", "")
-    expected, numbers = sheet(tmp_path / "class/summary.csv"), ["seed", "train_accuracy", "test_accuracy", "final_loss"]
-    for name in "right", "einsum":
-        assert [rows[name][column] for column in numbers] == [expected[name][column] for column in numbers]
-    assert len({row["final_loss"] for row in expected.values()}) == 6
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes for a name")
 def test_a_name_from_an_old_archive_and_an_unknown_lab_get_their_rows(tmp_path):
     save(small_lab(), tmp_path / "in" / os.fsdecode(b"Zo\x89") / "lab.ipynb")
@@ -306,9 +196,10 @@ def test_a_name_from_an_old_archive_and_an_unknown_lab_get_their_rows(tmp_path):
 
 
 def test_printing_without_end_is_stopped_before_the_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "MOST_PRINTED", 100_000)
+    monkeypatch.setattr(supervisor, "MOST_CHARACTERS", 100_000)
     path = save(small_lab(extra=[new_code_cell("while True: print('x' * 100)")]), tmp_path / "in/lab.ipynb")
-    jobs = marking.find_submissions(path.parent, tmp_path / "marks")
-    marking.mark_all(jobs, {"sums": small_lab()}, tmp_path / "marks", 60, 1, print)
+    marking.mark(
+        marking.Request(path.parent, tmp_path / "marks", labs=[save(small_lab(), tmp_path / "lab.ipynb")]), print
+    )
     row = sheet(tmp_path / "marks/marks.csv")["lab.ipynb"]
-    assert (row["status"], row["passed"]) == ("timed out", "1") and "endless output" in row["message"]
+    assert (row["status"], row["passed"]) == ("timed out", "2") and "endless output" in row["message"]

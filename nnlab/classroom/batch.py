@@ -1,29 +1,30 @@
 """One report for each row of a roster."""
 
-import difflib
 import json
 import re
-import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from nnlab import limits
-from nnlab.classroom import summary
+from nnlab.classroom import course, handouts, sheets, summary
+from nnlab.classroom.course import HANDOUT
+from nnlab.classroom.roster import read_roster
+from nnlab.classroom.rubric import Rubric
 from nnlab.classroom.sheets import SUMMARY
 from nnlab.classroom.summary import Entry
-from nnlab.errors import InputError, RunError, quoted
+from nnlab.errors import InputError, RunError
 from nnlab.files import digest, publish
 from nnlab.names import fold
 from nnlab.parameters import Declaration
-from nnlab.reading.grid import read_grid
-from nnlab.runner import cells, index, outputs, record
+from nnlab.runner import index, outputs, record
 from nnlab.runner.jobs import Job, Options
 from nnlab.runner.runner import run_jobs
 
-HANDOUT = "handout"
+FOR_ALL = "handout-for-all"
 NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.IGNORECASE)
 
 
@@ -47,12 +48,13 @@ def plan_batch(notebook: Declaration, roster: Path, options: Options, folder: Pa
     common = options.given()
     notebook.check(options.course_settings(notebook) | common)
     if exercises:
-        cells.exercises(notebook.path)
+        handouts.exercises(notebook.path)
+    _keep_handed_out_lab(notebook.path, folder)
     rows = [Row(entry) for entry in read_roster(roster, notebook)]
     for row in rows:
         name = row.entry.name
         try:
-            if not _can_be_folder(folder, name) or (exercises and fold(name) == HANDOUT):
+            if not _can_be_folder(folder, name) or (exercises and fold(name) in (HANDOUT, FOR_ALL)):
                 raise InputError(f"The name {name!r} cannot be a folder inside {folder}, on every system.")
             job = options.job(name, notebook, common | row.entry.typed, folder / name)
             outputs.guard(job)
@@ -64,53 +66,21 @@ def plan_batch(notebook: Declaration, roster: Path, options: Options, folder: Pa
     return rows
 
 
-def read_roster(roster: Path, notebook: Declaration) -> list[Entry]:
-    """Cells stay text, so that a name such as 007 stays as it is."""
-    grid = read_grid(roster)
-    headers = [at for at, row in enumerate(grid.rows) if "name" in map(fold, row)]
-    if not headers:
-        raise InputError(f"{roster.name} needs a column headed 'name'. The other columns are parameters.")
-    top = headers[0]
-    header = [_heading(cell.strip(), ["name", *notebook.parameters]) for cell in grid.rows[top]]
-    if repeated := {heading for heading in header if heading and header.count(heading) > 1}:
-        raise InputError(f"{roster.name} has more than one column {quoted(sorted(repeated))}.")
-    limits.check(len(grid.rows) - top - 1, limits.JOBS, "jobs")
-    entries = []
-    seen: dict[str, int] = {}
-    for row, line in zip(grid.rows[top + 1 :], grid.lines[top + 1 :], strict=True):
-        where = f"{roster.name}, line {line}"
-        carried = _by_heading(header, row, where)
-        if not (name := carried.pop("name", "")):
-            raise InputError(f"{where}: the job has no name.")
-        # Folder names that differ in case alone are one folder on Windows and macOS.
-        if seen.setdefault(fold(name), line) != line:
-            raise InputError(f"{where}: the name {name!r} is taken by line {seen[fold(name)]}.")
-        typed = {heading: carried.pop(heading) for heading in notebook.parameters if heading in carried}
-        entries.append(Entry(name, notebook.path.stem, typed, carried))
-    if not entries:
-        raise InputError(f"{roster.name} has no jobs.")
-    return entries
-
-
-def _by_heading(header: Sequence[str], row: Sequence[str], where: str) -> dict[str, str]:
-    given = [(header[at] if at < len(header) else "", cell.strip()) for at, cell in enumerate(row) if cell.strip()]
-    # R writes row numbers under an empty first heading.
-    if sum(not heading for heading, _ in given) > (not header[0] and bool(row[0].strip())):
-        raise InputError(f"{where}: a cell has no heading. Put a list such as 1,2,4 in quotation marks.")
-    return {heading: cell for heading, cell in given if heading}
-
-
-def _heading(cell: str, known: Sequence[str]) -> str:
-    names = {fold(name): name for name in known}
-    if (
-        cell not in known
-        and fold(cell) not in names
-        and (close := difflib.get_close_matches(fold(cell), names, 1, 0.75))
-    ):
+def _keep_handed_out_lab(path: Path, folder: Path) -> None:
+    """Students' notebooks are marked against the class's lab, so its exercises must stay what they were given."""
+    earlier = course.lab_path(folder, path.stem) if _is_handed_out(path.stem, folder) else None
+    if earlier and Rubric(earlier).stamp != Rubric(path).stamp:
         raise InputError(
-            f"There is no parameter {cell!r}. Did you mean {names[close[0]]!r}? If not, rename the column."
+            f"{folder} holds {path.stem} as it was handed out, with other exercises or checks, so it stays. Choose "
+            f"another --out, or, to add students, name that lab: {earlier}"
         )
-    return cell if cell in known else names.get(fold(cell), cell)
+
+
+def _is_handed_out(stem: str, folder: Path) -> bool:
+    places = (folder / HANDOUT).glob("*")
+    return (folder / course.LABS / f"{stem}.ipynb").exists() or any(
+        (place / f"{stem}.ipynb").exists() for place in places
+    )
 
 
 def _can_be_folder(folder: Path, name: str) -> bool:
@@ -125,53 +95,60 @@ def _listing(folder: Path) -> set[str]:
     return {path.name for path in folder.glob("*")}
 
 
-def hand_out(rows: Iterable[Row], folder: Path, exercises: bool) -> None:
-    """Write each student's exercises with their table. A handout that is there already follows its job."""
-    for row in rows:
-        if not (job := row.job):
-            continue
-        path = folder / HANDOUT / job.name / f"{job.stem}.ipynb"
-        if not exercises and not path.exists():
-            continue
+def hand_out(rows: Sequence[Row], common: Job | None, folder: Path, exercises: bool) -> list[str | InputError]:
+    """Write each student's exercises, and keep the lab for marking. A handout that is there already follows its job.
+
+    Return notes and errors. One of a handout does not touch the student's answers.
+    """
+    jobs = [row.job for row in rows if row.job]
+    if not jobs or not (exercises or _is_handed_out(jobs[0].stem, folder)):
+        return []
+    lab = jobs[0].notebook.path
+    publish({folder / course.LABS / lab.name: lab.read_bytes()})
+    blank = handouts.exercises(lab, handouts.OWN_START)
+    wanted = [(blank, job, folder / HANDOUT / job.name, job.name) for job in jobs]
+    if common:
+        wanted.append((handouts.exercises(lab, handouts.COMMON_START), common, folder / FOR_ALL, ""))
+    notes: list[str | InputError | None] = []
+    for notebook, job, place, student in wanted:
         try:
-            record.guard(path.parent, [path.name], job.inputs)
-            notebook = cells.exercises(job.notebook.path)
-            values = job.values(lambda table: f"./{table.name}")
-            cells.set_values(notebook, values | {"author": values.get("author") or job.name})
-            with record.locked(path.parent) as place:
-                if job.table:
-                    publish({path.with_name(job.table.name): job.table.read_bytes()})
-                place.write({path.name: outputs.notebook_bytes(notebook)})
+            if exercises or (place / lab.name).exists():
+                notes.append(handouts.write(notebook, job, place, student))
         except InputError as error:
-            row.end(error)
+            notes.append(error)
+    return list(filter(None, notes))
 
 
-def share_numbers(rows: Sequence[Row]) -> bool:
-    """Whether some students would get the same numbers, for want of a column `seed`."""
-    settings = [repr(row.job.parameters | {"author": "", "title": ""}) for row in rows if row.job]
-    return not any("seed" in row.entry.typed for row in rows) and len(set(settings)) < len(settings)
+def common_job(notebook: Declaration, rows: Sequence[Row], options: Options, folder: Path) -> Job | None:
+    """Return what one handout for all would hold, if the students differ only in their seeds and names."""
+    typed = {name for row in rows for name in row.entry.typed}
+    if "seed" not in typed or typed - {"seed", "author", "title"} or not any(row.job for row in rows):
+        return None
+    return options.job(FOR_ALL, notebook, options.given(), folder / FOR_ALL)
+
+
+def same_numbers(rows: Sequence[Row]) -> list[list[str]]:
+    """Return each set of students whose jobs differ in nothing but their names."""
+    alike = defaultdict(list)
+    for job in filter(None, (row.job for row in rows)):
+        alike[repr(job.notebook.defaults() | job.parameters | {"author": "", "title": ""})].append(job.name)
+    return [names for names in alike.values() if len(names) > 1]
 
 
 def run_batch(rows: Sequence[Row], folder: Path, workers: int | None, tell: Callable[[str], None]) -> None:
     """Run what is not finished. The sheet disowns a report before its job starts, so a kill leaves it true."""
     waiting = {row.entry.name: row for row in rows if row.entry.status == "not finished"}
-    _record(rows, folder)
-    recorded = time.monotonic()
-    try:
-        with closing(run_jobs([row.job for row in waiting.values() if row.job], workers, tell)) as running:
-            for run in running:
-                for note in run.notes:
-                    tell(f"{run.job.name}: {note}")
-                if run.error:
-                    tell(f"Error in {run.job.name}: {run.error}")
-                else:
-                    _mark_done(run.job)
-                waiting[run.job.name].end(run.error)
-                if time.monotonic() - recorded > len(rows) / 20:  # A long sheet is slow to write.
-                    _record(rows, folder)
-                    recorded = time.monotonic()
-    finally:
-        _record(rows, folder)
+    jobs = [row.job for row in waiting.values() if row.job]
+    with sheets.Saver(partial(_record, rows, folder)) as saver, closing(run_jobs(jobs, workers, tell)) as running:
+        for run in running:
+            for note in run.notes:
+                tell(f"{run.job.name}: {note}")
+            if run.error:
+                tell(f"Error in {run.job.name}: {run.error}")
+            else:
+                _mark_done(run.job)
+            waiting[run.job.name].end(run.error)
+            saver.tick()
 
 
 def _record(rows: Sequence[Row], folder: Path) -> None:
@@ -184,11 +161,18 @@ def _record(rows: Sequence[Row], folder: Path) -> None:
         is_adopted = record.NAME not in there
         earlier = [entry for entry in summary.roster(place) if entry.name in there or (is_adopted and not entry.stem)]
         entries = {(entry.name, entry.stem): entry for entry in earlier if entry.stem or entry.name not in names} | ours
-        for name, _ in entries:
-            if name not in there and _can_be_folder(folder, name):
-                (folder / name).mkdir(exist_ok=True)
+        _make_folders(folder, [name for name, _ in entries if name not in there])
         place.facts["roster"] = list(map(asdict, entries.values()))
         summary.write(place)
+
+
+def _make_folders(folder: Path, names: Iterable[str]) -> None:
+    try:
+        for name in names:
+            if _can_be_folder(folder, name):
+                (folder / name).mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from None
 
 
 def _fingerprint(job: Job) -> str:

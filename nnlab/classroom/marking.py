@@ -1,217 +1,176 @@
-"""Marking: each submission runs as a job, and its checks are held against those of the lab that was handed out."""
+"""Marking a download: each notebook runs as a job, and the folder's sheets follow as the jobs end."""
 
-import ast
-import re
-import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
-from functools import partial
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from nnlab import catalogue, limits
-from nnlab.classroom import sheets, summary
+from nnlab import catalogue
+from nnlab.classroom import course, download, gradebook, marksheets, sheets, summary
+from nnlab.classroom.download import File, Submission
+from nnlab.classroom.examination import Examiner
+from nnlab.classroom.ledger import NOT_MARKED, OTHER_FILE, UNREADABLE, Attempt, Ledger
+from nnlab.classroom.matching import Directory
+from nnlab.classroom.rubric import Rubric
 from nnlab.classroom.sheets import MARKS
 from nnlab.errors import InputError
-from nnlab.parameters import Declaration, declaration
-from nnlab.runner import cells, index, outputs, record
+from nnlab.files import digest
+from nnlab.parameters import Declaration
+from nnlab.runner import record
 from nnlab.runner.jobs import Job
-from nnlab.runner.runner import TOOLS, Run, run_jobs
-lazy from nnlab.runner.exporter import render
-
-# What is shown of a cell that draws or prints without end.
-MOST_OUTPUTS = 100
-MOST_CHARACTERS = 20_000
-# Nothing on a page can act, but a link to a file could open a page that came with the submission.
-LOCAL_LINK = re.compile(r' href="(?!#|https?://|data:,")')
+from nnlab.runner.runner import Run, run_jobs
 
 
-def find_submissions(folder: Path, out: Path) -> list[Job]:
-    if folder.resolve().is_relative_to(out.resolve()):
+@dataclass(frozen=True)
+class Request:
+    """What `nnlab mark` was asked for."""
+
+    download: Path
+    out: Path
+    class_folder: Path | None = None
+    labs: Sequence[Path] = ()
+    seconds: float = 300
+    workers: int | None = None
+
+
+def mark(request: Request, tell: Callable[[str], None]) -> list[gradebook.Row]:
+    """Return the rows of the whole marks folder, those of earlier markings included."""
+    _guard(request)
+    taught = course.load(request.class_folder) if request.class_folder else None
+    directory = Directory(taught.students.values() if taught else ())
+    examiner = Examiner(_rubrics(request.labs, taught), request.seconds, taught, directory)
+    with tempfile.TemporaryDirectory(prefix="nnlab-", ignore_cleanup_errors=True) as scratch:
+        skipped = {folder.resolve() for folder in (request.out, request.class_folder) if folder}
+        files = download.collect(request.download, Path(scratch), skipped)
+        submissions, others = download.submissions(files)
+        if not submissions and not (taught and others) and not any(file.fault for file in others):
+            raise InputError(f"There is no notebook in or below {request.download}.")
+        # The lock lasts, so that two markings into one folder take turns.
+        with record.locked(request.out) as folder:
+            return Marking(folder, examiner, tell).run(submissions, others, request.workers)
+
+
+def _guard(request: Request) -> None:
+    out = request.out
+    if request.download.resolve().is_relative_to(out.resolve()):
         raise InputError(f"The submissions are in {out}, and must stay untouched. Choose another --out.")
     summary.guard(out, (), MARKS)
-    jobs = []
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        if path.suffix.lower() == ".ipynb" and not path.is_dir() and not any(map(_is_clutter, name.parts)):
-            jobs.append(Job(name.as_posix(), Declaration(path, None, {}), {}, out / "pages" / name.parent, name.stem))
-    if not jobs:
-        raise InputError(f"There is no notebook in or below {folder}. Name a folder, and unpack any archives first.")
-    limits.check(len(jobs), limits.JOBS, "submissions")
-    for place, neighbours in groupby(jobs, lambda job: job.folder):
-        record.guard(place, [f"{job.stem}.html" for job in neighbours])
-    return jobs
+    if request.class_folder:
+        record.guard(out, [marksheets.MOODLE, marksheets.CANVAS])
+    elif record.read(out).facts.get("has_class"):
+        raise InputError(f"{out} holds the marks of a class. Name its folder with --class, or choose another --out.")
 
 
-def _is_clutter(name: str) -> bool:
-    """Checkpoints, environments, and what macOS adds to an archive."""
-    return name.startswith(".") or name == "__MACOSX"
+def _rubrics(own: Sequence[Path], taught: course.Course | None) -> list[Rubric]:
+    """A lab that is named comes first, so that it can stand in for the class's or a bundled one."""
+    rubrics = list(map(Rubric, own))
+    for path, rubric in zip(own, rubrics, strict=True):
+        if not rubric.checks:
+            raise InputError(f"{path.name} has no cell tagged 'check', so there is nothing to mark against.")
+    named = {rubric.name for rubric in rubrics}
+    known = (
+        taught.rubrics if taught else [Rubric(catalogue.lab_notebook(lab), is_named=False) for lab in catalogue.LABS]
+    )
+    return rubrics + [rubric for rubric in known if rubric.name not in named]
 
 
-def read_references(own: Sequence[Declaration]) -> dict[str, Any]:
-    """Return the notebooks to mark against, by the names of their labs. A teacher's own replace the bundled ones."""
-    references = {lab: cells.read(catalogue.lab_notebook(lab)) for lab in catalogue.LABS}
-    for lab in own:
-        references[lab.lab or lab.path.stem] = notebook = cells.read(lab.path)
-        if not cells.tagged(notebook, "check"):
-            raise InputError(f"{lab.path.name} has no cell tagged 'check', so there is nothing to mark against.")
-    return references
+class Marking:
+    def __init__(self, folder: record.Record, examiner: Examiner, tell: Callable[[str], None]) -> None:
+        self._folder = folder
+        self._examiner = examiner
+        self._tell = tell
+        self._ledger = Ledger(folder.facts.get("marks", []))
+        self._rows: list[gradebook.Row] = []
 
+    def run(
+        self, submissions: Sequence[Submission], others: Sequence[File], workers: int | None
+    ) -> list[gradebook.Row]:
+        for earlier in self._ledger:
+            if not earlier.owner:
+                self._find_owner(earlier)
+        waiting = self._enter(submissions, others)
+        out = self._folder.folder
+        jobs = [Job(name, Declaration(own.file.path, None, {}), {}, out, name) for name, (own, _) in waiting.items()]
 
-def mark_all(
-    jobs: Sequence[Job],
-    references: Mapping[str, Any],
-    out: Path,
-    time_limit: float,
-    workers: int | None,
-    tell: Callable[[str], None],
-) -> list[str]:
-    """Keep marks.csv and the index up to date as the submissions end, and return the status of each."""
-    rows = {job.name: _row(job, "not marked", {}, out) for job in jobs}
+        def work(run: Run) -> None:
+            submission, attempt = waiting[run.job.name]
+            run.results["page"] = self._examiner.mark(submission, attempt, run.launcher)
 
-    def write() -> None:
-        page = index.page("Marks", rows=[line for _, line in rows.values()], sheet=MARKS)
-        with record.locked(out) as folder:
-            folder.facts["marks"] = []
-            folder.write({MARKS: sheets.as_csv([parts for parts, _ in rows.values()]), index.INDEX: page})
+        with sheets.Saver(self._save) as saver, closing(run_jobs(jobs, workers, self._tell, work, labs=True)) as runs:
+            for run in runs:
+                self._finish(waiting[run.job.name][1], run)
+                saver.tick()
+        return self._rows
 
-    write()
-    others = {place for job in jobs for place in job.notebook.path.resolve().parents} | {out.resolve()}
-    work = partial(_mark, references, others, time_limit)
-    with closing(run_jobs(jobs, workers, tell, work, labs=True)) as running:
-        for run in running:
-            rows[run.job.name] = _row(run.job, _status(run), run.results | {"error": run.error}, out)
-            write()
-    return [line["status"] for _, line in rows.values()]
+    def _enter(
+        self, submissions: Sequence[Submission], others: Sequence[File]
+    ) -> dict[str, tuple[Submission, Attempt]]:
+        """Give every file its place in the ledger before anything runs. Return the notebooks to run."""
+        waiting = {}
+        accompanying = set()
+        for submission in submissions:
+            attempt = self._attempt(submission.file, NOT_MARKED)
+            attempt.beside = list(self._own_files(submission, attempt))
+            accompanying.update(attempt.beside)
+            if attempt.status == NOT_MARKED:
+                waiting[attempt.file] = submission, replace(attempt)
+            self._ledger.add(attempt)
+        for file in others:
+            if file.name not in accompanying:
+                self._ledger.add(self._attempt(file, OTHER_FILE))
+        return waiting
 
+    def _own_files(self, submission: Submission, attempt: Attempt) -> Iterator[str]:
+        """Yield the files that are plainly part of this submission, and so need no row."""
+        for file in submission.beside if submission.is_alone else ():
+            is_own = download.sender(file.name) is None or file.place.is_relative_to(submission.file.place.parent)
+            if is_own and not file.fault and self._examiner.directory.match(file.name).owner in ("", attempt.owner):
+                yield file.name
 
-def _mark(references: Mapping[str, Any], others: set[Path], time_limit: float, run: Run) -> None:
-    """Fill in the run's results step by step, so that what was found survives any later fault."""
-    path = run.job.notebook.path
-    found = run.results
-    _write_page(run.job, None)
-    if path.is_symlink() or not path.is_file():
-        raise InputError(f"{path.name} is a link, not a notebook of its own.")
-    notebook = cells.read(path)
-    with suppress(InputError):  # A slip in the parameters cell shows when it runs.
-        declared = declaration(path)
-        found |= {"lab": declared.lab, "settings": declared.defaults()}
-    if found.get("lab") not in references:  # Then its checks tell which lab it is.
-        known = [lab for lab in references if set(marks(notebook, references[lab]).values()) - {"check changed"}]
-        found["lab"] = known[-1] if known else None
-    reference = references.get(found["lab"])
-    found["discussion"] = discussion(notebook, reference)
-    with tempfile.TemporaryDirectory(prefix="nnlab-", ignore_cleanup_errors=True) as scratch:
-        copy = Path(scratch, "work")
-        shutil.copytree(path.parent, copy, ignore=partial(_left_out, others), copy_function=shutil.copyfile)
-        copy.chmod(0o700)
-        run.execute(notebook, copy, time_limit)
-        found["marks"] = marks(notebook, reference) if reference else {}
-        results = outputs.payload(notebook).get("results", {})
-        found |= {"answers": sheets.answers(results), "headline": index.headline(results)}
-        _shorten(notebook)
-        with TOOLS:
-            page, _ = render(notebook, copy / path.name, False, unfinished=True)
-    _write_page(run.job, LOCAL_LINK.sub(' data-href="', page).encode(errors="replace"))
+    def _attempt(self, file: File, status: str) -> Attempt:
+        attempt = Attempt(file.name, status)
+        fault = file.fault
+        try:
+            attempt.checksum = "unread" if fault or status == OTHER_FILE else digest(file.path.read_bytes())
+        except OSError as error:
+            attempt.checksum = "unread"
+            fault = f"cannot be read: {error.strerror}."
+        if fault:
+            attempt.status = UNREADABLE
+            attempt.message = f"{file.place.name} {fault}"
+        self._find_owner(attempt)
+        return attempt
 
+    def _find_owner(self, attempt: Attempt) -> None:
+        if self._examiner.course:
+            match = self._examiner.directory.match(attempt.file, attempt.author, attempt.seed)
+            if match.owner or not attempt.flags:
+                attempt.owner = match.owner
+                attempt.is_certain = match.is_certain
+                attempt.flags = [match.doubt] if match.doubt else []
+                attempt.traces.pop(match.owner, None)
 
-def _write_page(job: Job, page: bytes | None) -> None:
-    with record.locked(job.folder) as folder:
-        folder.write({f"{job.stem}.html": page})
+    def _finish(self, attempt: Attempt, run: Run) -> None:
+        page = run.results.pop("page", None)
+        if run.error:
+            self._tell(f"Error in {attempt.file}: {run.error}")
+            attempt.message = f"{attempt.message} Marking could not finish: {run.error}".strip()
+        if not self._ledger.add(attempt):
+            self._tell(f"{attempt.file} got no marks this time ({attempt.status}), so it keeps its earlier ones.")
+        elif page:
+            self._ledger.name_page(attempt)
+            path = self._folder.folder / attempt.page
+            try:
+                with record.locked(path.parent) as place:
+                    place.write({path.name: page})
+            except InputError as error:
+                self._tell(f"Error in {attempt.file}: {error}")
+                attempt.page = ""
 
-
-def _left_out(others: set[Path], folder: str, names: list[str]) -> list[str]:
-    """A copy holds no other submission, and no link, which could bring a file of the teacher's into the page."""
-    paths = [Path(folder).resolve() / name for name in names if not _is_clutter(name)]
-    plain = [path for path in paths if not path.is_symlink() and (path.is_file() or path.is_dir())]
-    return list(set(names) - {path.name for path in plain if path.suffix.lower() != ".ipynb" and path not in others})
-
-
-def _status(run: Run) -> str:
-    if "lab" not in run.results:
-        return "unreadable"
-    if run.stopped:
-        return "timed out"
-    if "unwritten" in run.results.get("marks", {}).values():
-        return "unfinished"
-    return "failed" if run.error else "ok" if run.results["lab"] else "unknown lab"
-
-
-def _row(job: Job, status: str, found: Mapping[str, Any], out: Path) -> tuple[sheets.Parts, dict[str, Any]]:
-    given = found.get("marks", {})
-    settings = found.get("settings", {})
-    page = job.output(".html")
-    lead = {"file": job.name, "author": settings.get("author"), "status": status}
-    lead |= {"passed": list(given.values()).count("right") if found else None, "total": len(given) or None}
-    message = "Name the lab to mark it against with --lab." if status == "unknown lab" else found.get("error")
-    if status == "unfinished":
-        message = f"Not written: {', '.join(name for name in given if given[name] == 'unwritten')}."
-    words = {"message": message, "discussion": found.get("discussion")}
-    answers = {key: value for key, value in found.get("answers", {}).items() if key not in words}
-    link = page.relative_to(out).as_posix() if found and page.exists() else None
-    line = lead | {"name": job.name, "link": link, "text": str(message or found.get("headline", ""))}
-    return [lead, given, {"lab": found.get("lab"), "seed": settings.get("seed")}, answers, words], line
-
-
-def marks(notebook: Any, reference: Any) -> dict[str, str]:
-    """Return how each exercise went. Only a cell with the code of the reference's check has a say."""
-    submitted = {_code(cell.source): cell for cell in notebook.cells if cell.cell_type == "code"}
-    found = {}
-    for position, check in enumerate(cells.tagged(reference, "check"), 1):
-        named = re.search(r"\.check\(\s*[\"']?(\w+)", check.source)
-        name = named[1] if named and named[1] not in found else f"check_{position}"
-        cell = submitted.get(_code(check.source))
-        found[name] = _said(cell) if cell else "check changed"
-    return found
-
-
-def _said(cell: Any) -> str:
-    """The check speaks last, after anything that the student's function shows."""
-    if any(output.output_type == "error" for output in cell.outputs):
-        return "wrong"
-    said = [output.get("data", {}).get(catalogue.CHECK_MIME) for output in cell.outputs]
-    return next((str(entry["status"]) for entry in reversed(said) if entry), "not reached")
-
-
-def _code(source: str) -> str:
-    """Comments, spaces and the kind of quotation marks do not change code."""
-    with suppress(SyntaxError, ValueError, RecursionError):
-        return ast.dump(ast.parse(source))
-    return source
-
-
-def discussion(notebook: Any, reference: Any) -> str:
-    """Return the student's own words: the text from the Discussion to the lab's next section, less the lab's lines."""
-    given = {line.strip() for cell in (reference.cells if reference else []) for line in cell.source.splitlines()}
-    text = _from_discussion(notebook, given)
-    for cell in cells.tagged(reference, "discussion") if reference else []:
-        text = text.replace(cell.source.removeprefix("## Discussion").strip(), "")  # They may write on its last line.
-    own = [line for line in text.splitlines() if not line.strip() or line.strip() not in given]
-    return re.sub(r"\n\s*\n", "\n\n", "\n".join(own)).strip()
-
-
-def _from_discussion(notebook: Any, given: set[str]) -> str:
-    texts = []
-    is_inside = False
-    for cell in notebook.cells:
-        heading = cell.source.partition("\n")[0].strip()
-        if "discussion" in cell.metadata.get("tags", []) or heading == "## Discussion":
-            is_inside = True
-        elif heading.startswith("## ") and (heading in given or not given):
-            is_inside = False
-        if is_inside and cell.cell_type != "code":
-            texts.append(cell.source.removeprefix("## Discussion"))
-    return "\n\n".join(texts)
-
-
-def _shorten(notebook: Any) -> None:
-    for cell in notebook.cells:
-        room = MOST_CHARACTERS
-        for position, output in enumerate(cell.get("outputs", [])):
-            room -= len(output.get("text", ""))
-            if room < 0 or position == MOST_OUTPUTS:
-                rest = f"{output.get('text', '')[: room if room < 0 else None]}\n[The rest is left out.]"
-                cell.outputs[position:] = [type(output)(output_type="stream", name="stdout", text=rest)]
-                break
+    def _save(self) -> None:
+        taught = self._examiner.course
+        attempts = list(self._ledger)
+        self._rows = gradebook.by_student(attempts, taught.students) if taught else gradebook.by_file(attempts)
+        self._folder.facts |= {"marks": list(map(vars, attempts)), "has_class": bool(taught)}
+        self._folder.write(marksheets.of_class(self._rows) if taught else marksheets.plain(self._rows))

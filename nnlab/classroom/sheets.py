@@ -1,17 +1,49 @@
 """What the answer sheet and the sheet of marks share: their layout, and the numbers that they show of a lab."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+lazy import jinja2
 
 from nnlab.files import csv_bytes, csv_text
 from nnlab.names import as_text
+from nnlab.runner import index
 
 SUMMARY = "summary.csv"
 MARKS = "marks.csv"
 
 # A row of a sheet, in parts. The columns of one part stay together, whichever rows have them.
 type Parts = Sequence[Mapping[str, Any]]
+
+
+class Saver:
+    """Saves a sheet at the start and the end. In between it takes a twentieth of the time, however long the sheet."""
+
+    def __init__(self, save: Callable[[], None]) -> None:
+        self._save = save
+        self._due = 0.0
+
+    def __enter__(self) -> Self:
+        self.tick()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._save()
+
+    def tick(self) -> None:
+        if (began := time.monotonic()) >= self._due:
+            self._save()
+            self._due = began + 20 * (time.monotonic() - began)
+
+
+def template(name: str) -> jinja2.Template:
+    return index.templates("nnlab.classroom").get_template(name)
+
+
+def page(name: str, /, **content: Any) -> bytes:
+    return template(name).render(**content).encode(errors="replace")
 
 
 def as_csv(rows: Sequence[Parts]) -> bytes:

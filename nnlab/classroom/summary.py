@@ -58,7 +58,7 @@ def write(folder: Record) -> None:
     listed = _listed(folder)
     several = len({entry.stem for entry, _ in listed if entry.stem}) > 1
     rows = [_row(entry, report, folder.folder, several) for entry, report in listed if report or entry.status != "ok"]
-    page = index.page("Class reports", rows=[line for _, line in rows], sheet=SUMMARY)
+    page = sheets.page("class.html.j2", title="Class reports", rows=[line for _, line in rows], sheet=SUMMARY)
     folder.write({SUMMARY: sheets.as_csv([parts for parts, _ in rows]), INDEX: page})
 
 

@@ -21,19 +21,23 @@ REGISTER = ".nnlab-class"
 JOB_STAMP = ".nnlab-job"
 
 
-def adopt(folder: Path, paths: Iterable[Path]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the files among `paths` that nnlab wrote, and the folder's facts, as a record holds them."""
-    files = {path.name: entry for path in paths if (entry := _entry(path))}
+def adopt(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the folder's files and facts, as a record holds them."""
+    files = recognised(folder.glob("*"))
     facts: dict[str, Any] = {}
     if (folder / JOB_STAMP).is_file():
         facts["done"] = (folder / JOB_STAMP).read_text().split()
     if (folder / SHEET_STAMPS["marks.csv"]).exists():
-        facts["marks"] = _rows(folder / "marks.csv") if "marks.csv" in files else []
+        facts["marks"] = list(map(_attempt, _rows(folder / "marks.csv"))) if "marks.csv" in files else []
     if any((folder / name).exists() for name in (REGISTER, SHEET_STAMPS["summary.csv"])) or any(
         folder.glob(f"*/{JOB_STAMP}")
     ):
         facts["roster"] = _roster(folder, _rows(folder / "summary.csv") if "summary.csv" in files else [])
     return files, facts
+
+
+def recognised(paths: Iterable[Path]) -> dict[str, Any]:
+    return {path.name: entry for path in paths if (entry := _entry(path))}
 
 
 def stamps(folder: Path) -> list[Path]:
@@ -75,6 +79,21 @@ def _rows(sheet: Path) -> list[dict[str, str]]:
         {column: cell[1:] if as_cell(cell[1:]) == cell else cell for column, cell in row.items()}
         for row in csv.DictReader(io.StringIO(text, newline=""))
     ]
+
+
+def _attempt(row: dict[str, str]) -> dict[str, Any]:
+    """In a sheet of marks, the exercises stand after `total`, and the lab's numbers after `seed`."""
+    columns = list(row)
+
+    def between(first: str, last: str) -> dict[str, str]:
+        return {name: row[name] for name in columns[columns.index(first) + 1 : columns.index(last)] if row[name]}
+
+    has_page = row["status"] not in ("unreadable", "not marked")
+    return {name: row[name] for name in ("file", "author", "status", "lab", "seed", "message", "discussion")} | {
+        "marks": between("total", "lab"),
+        "answers": between("seed", "message"),
+        "page": f"pages/{row['file'].rpartition('.')[0]}.html" if has_page else "",
+    }
 
 
 def _roster(folder: Path, rows: list[dict[str, str]]) -> list[dict[str, Any]]:

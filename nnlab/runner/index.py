@@ -23,13 +23,14 @@ def write(folder: Record) -> None:
         {"link": f"{stem}.html", "text": headline(results(folder, stem)), **(folder.card(f"{stem}.html") or {})}
         for stem in reports(folder)
     ]
-    folder.write({INDEX: page("Lab reports", sections=sections)})
+    page = templates().get_template("index.html.j2").render(title="Lab reports", sections=sections)
+    folder.write({INDEX: page.encode(errors="replace")})
 
 
 def reports(folder: Record) -> list[str]:
     """Return the stems of the folder's reports, the labs first and in their order."""
     order = {f"{stem}.html": position for position, stem in enumerate(catalogue.LABS.values())}
-    pages = [name for name in folder.files if name.endswith(".html") and name != INDEX and folder.owns(name)]
+    pages = [path.name for path in folder.folder.glob("*.html") if path.name != INDEX and folder.owns(path.name)]
     return [Path(name).stem for name in sorted(pages, key=lambda name: (order.get(name, len(order)), name))]
 
 
@@ -42,12 +43,10 @@ def headline(found: Mapping[str, Any]) -> str:
     return str(found.get("headline") or re.split(r"(?<=\.) ", found.get("finding", ""))[0])
 
 
-def page(title: str, **content: Any) -> bytes:
-    return _template().render(title=title, **content).encode(errors="replace")
-
-
 @cache
-def _template() -> jinja2.Template:
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("nnlab.runner", "template"), autoescape=True)
-    templates.filters["address"] = lambda path: quote(os.fsencode(path))  # An archive's names need not be UTF-8.
-    return templates.get_template("index.html.j2")
+def templates(*packages: str) -> jinja2.Environment:
+    """Return the templates of these packages, which can include the runner's."""
+    loaders = [jinja2.PackageLoader(package, "template") for package in (*packages, "nnlab.runner")]
+    found = jinja2.Environment(loader=jinja2.ChoiceLoader(loaders), autoescape=True)
+    found.filters["address"] = lambda path: quote(os.fsencode(path))  # An archive's names need not be UTF-8.
+    return found

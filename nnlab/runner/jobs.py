@@ -31,6 +31,12 @@ class Job:
     def inputs(self) -> tuple[Path, ...]:
         return (self.notebook.path, self.table) if self.table else (self.notebook.path,)
 
+    @property
+    def typed_notebook(self) -> str:
+        """How a command names the notebook."""
+        lab = self.notebook.lab
+        return lab if lab and self.notebook.path == catalogue.lab_notebook(lab) else self.notebook.path.name
+
     def output(self, suffix: str) -> Path:
         return self.folder / f"{self.stem}{suffix}"
 
@@ -55,7 +61,7 @@ class Options:
     def given(self) -> dict[str, Any]:
         typed: dict[str, Any] = dict(self.typed)
         # A later value wins, except that lists of columns add up.
-        for name in typed.keys() & {"features", "exclude"}:
+        for name in typed.keys() & {"features", "exclude", "as_is"}:
             if len(values := [value for key, value in self.typed if key == name]) > 1:
                 typed[name] = list(dict.fromkeys(item for value in values for item in COLUMNS.check(name, value) or []))
         return (read_yaml(self.file) if self.file else {}) | typed

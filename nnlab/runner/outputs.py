@@ -1,6 +1,7 @@
 """A report's files, and what they hold."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 lazy import nbformat
@@ -19,10 +20,21 @@ def each_output(notebook: Mapping[str, Any]) -> Iterator[Any]:
         yield from cell.get("outputs", [])
 
 
-def payload(notebook: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the results and the model that a lab left in its notebook; nothing for any other notebook."""
-    found = [output["data"][RESULTS_MIME] for output in each_output(notebook) if RESULTS_MIME in output.get("data", {})]
+def payload(notebook: Mapping[str, Any], kind: str = RESULTS_MIME) -> dict[str, Any]:
+    """Return what a lab last left in its notebook, by default its results and model; nothing for any other notebook."""
+    found = [output["data"][kind] for output in each_output(notebook) if kind in output.get("data", {})]
     return found[-1] if found else {}
+
+
+def join_streams(cell: Any) -> None:
+    """Make one output of each stretch of printed text, since timing decides into which pieces it is cut."""
+    joined = []
+    for name, stretch in groupby(cell.outputs, lambda output: output.get("name")):
+        pieces = list(stretch)
+        if name:
+            pieces[0].text = "".join(piece.text for piece in pieces)
+        joined += pieces[:1] if name else pieces
+    cell.outputs = joined
 
 
 def notebook_bytes(notebook: Any) -> bytes:

@@ -27,7 +27,11 @@ class Record:
 
     def card(self, name: str) -> Card | None:
         """Return None unless nnlab wrote this file and nobody has changed it since."""
-        return self.files[name].get(self._checksum(name)) if name in self.files else None
+        current = self._checksum(name)
+        # Pages are kept in version control without their record, so a checkout may have brought other ones.
+        if name.endswith(".html") and current not in self.files.get(name, {}):
+            self.files |= adoption.recognised([self.folder / name])
+        return self.files.get(name, {}).get(current)
 
     def owns(self, name: str) -> bool:
         return self.card(name) is not None
@@ -76,19 +80,15 @@ def read(folder: Path) -> Record:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise InputError(f"{folder} was written by a later version of nnlab. Upgrade, or choose another folder.")
-        record = Record(folder, dict(stored["files"]), dict(stored["facts"]))
+        return Record(folder, dict(stored["files"]), dict(stored["facts"]))
     except FileNotFoundError, NotADirectoryError:
-        return Record(folder, *adoption.adopt(folder, folder.glob("*")))
+        return Record(folder, *adoption.adopt(folder))
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged. Restore it, or choose another folder.") from None
-    # Pages are kept in version control without their record, so a checkout may have brought other ones.
-    if strangers := [page for page in folder.glob("*.html") if not record.owns(page.name)]:
-        record.files |= adoption.adopt(folder, strangers)[0]
-    return record
 
 
 @contextmanager

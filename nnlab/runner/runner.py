@@ -19,11 +19,10 @@ from nnlab import catalogue, limits
 from nnlab.errors import InputError, RunError
 from nnlab.runner import cells, outputs
 from nnlab.runner.jobs import Job
-from nnlab.runner.launcher import Launcher, kill
+from nnlab.runner.launcher import Launcher
 lazy from nnlab.runner import exporter, kernel
 
 PROGRESS_SECONDS = 12
-MOST_PRINTED = 50_000_000  # Characters. Printing without end would fill the memory before a time limit is reached.
 # What every lab imports sooner or later, and what some do, which is worth importing ahead only for many jobs.
 LAB_MODULES = ["nnlab.lab", "bs4", "scipy.special", "matplotlib.backends.backend_agg"]
 RARER_MODULES = ["scipy.optimize"]
@@ -41,13 +40,11 @@ class Run:
     results: dict[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
     error: InputError | RunError | None = None
-    stopped: str | None = None  # Why it was not let run to its end.
 
-    def execute(self, notebook: Any, folder: Path, time_limit: float | None = None) -> None:
-        """Run the notebook in place, and note its first failure. With a time limit, go on after a cell fails."""
+    def execute(self, notebook: Any) -> None:
+        """Run the notebook in place, in its own folder, up to its first failure."""
         path = self.job.notebook.path
-        lab = self.job.notebook.lab
-        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        code = cells.code(notebook)
         where = "The notebook"
 
         def follow(cell: Any, **_: Any) -> None:
@@ -57,33 +54,17 @@ class Run:
             elif headings := re.findall(r"(?m)^## +(.+)", cell.source):
                 self.section = headings[-1]
 
-        def watch(seconds: float) -> None:
-            deadline = time.monotonic() + seconds
-            while not ended.wait(0.1):
-                printed = (len(output.get("text", "")) for output in outputs.each_output(notebook))
-                if (is_late := time.monotonic() > deadline) or sum(printed) > MOST_PRINTED:
-                    self.stopped = (
-                        f"was stopped after {seconds:g} s" if is_late else "was stopped for its endless output"
-                    )
-                    kill(running.process)
-                    return
-
         notebook.metadata.papermill = {"input_path": path.name}
-        typed = lab if lab and path == catalogue.lab_notebook(lab) else path.name
-        environment = {"NNLAB_NOTEBOOK": typed, "NNLAB_MODEL": self.job.output(".model.json").name}
-        with kernel.start(self.launcher, folder, environment) as running:
-            ended = threading.Event()
-            if time_limit:
-                threading.Thread(target=watch, args=[time_limit]).start()
+        environment = {"NNLAB_NOTEBOOK": self.job.typed_notebook, "NNLAB_MODEL": self.job.output(".model.json").name}
+        with kernel.start(self.launcher, path.parent, environment) as running:
             try:
-                settings = {"progress_bar": False, "on_cell_start": follow, "allow_errors": bool(time_limit)}
-                settings |= kernel.PATIENCE
+                settings = {"progress_bar": False, "on_cell_start": follow, **kernel.PATIENCE}
                 NBClientEngine.execute_notebook(notebook, "python3", km=running, **settings)
             except (RuntimeError, TimeoutError) as error:
-                self.error = RunError(f"{where} {self.stopped or f'failed: {_first_line(error)}'}.")
+                self.error = RunError(f"{where} failed: {_first_line(error)}.")
                 return
-            finally:
-                ended.set()
+        for cell in code:
+            outputs.join_streams(cell)
         self.error = _first_failure(code)
 
 
@@ -103,7 +84,7 @@ def report(run: Run) -> None:
     job = run.job
     notebook = cells.read(job.notebook.path)
     cells.set_values(notebook, job.values(str))
-    run.execute(notebook, job.notebook.path.parent)
+    run.execute(notebook)
     if run.error:
         return
     cells.set_values(notebook, job.values(lambda table: table.name))
@@ -175,8 +156,11 @@ def _load_tools() -> None:
 
 
 def _name(code: list[Any], cell: Any) -> str:
-    first = _first_line(re.sub(r"(?m)^#.*", "", cell.source))
-    return f"Code cell {code.index(cell) + 1} ({first[:60]})"
+    return f"Code cell {code.index(cell) + 1} ({cell_name(cell)})"
+
+
+def cell_name(cell: Any) -> str:
+    return _first_line(re.sub(r"(?m)^#.*", "", cell.source))[:60]
 
 
 def _first_line(text: object) -> str:

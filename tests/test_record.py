@@ -17,7 +17,9 @@ PAGE = '<meta name="generator" content="nnlab"><title>{}</title>'
 @pytest.fixture
 def released(tmp_path):
     """Version 0.2.0 wrote these folders. The font was then cut from their pages."""
-    return shutil.copytree(ROOT / "tests/cases/released_0_2", tmp_path / "released")
+    folder = shutil.copytree(ROOT / "tests/cases/released_0_2", tmp_path / "released")
+    (folder / "class/typo").mkdir(exist_ok=True)  # git keeps no empty folder.
+    return folder
 
 
 def write(folder, contents):

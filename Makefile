@@ -35,7 +35,7 @@ benchmark: .venv/peers.stamp
 	$(PY) -m benchmarks.speed $(ROWS)
 
 calibration: .venv/test.stamp
-	$(PY) -m benchmarks.calibration
+	$(PY) -m benchmarks.calibration 200 $(PARTS)
 
 accuracy: .venv/test.stamp
 	$(PY) -m benchmarks.accuracy

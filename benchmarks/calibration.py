@@ -2,7 +2,7 @@
 
 python -m benchmarks.calibration [TABLES] [SECTION...] [--seed SEED]
 
-Each table goes through `prepare`, `contenders` and `examine`, as in a report.
+Each table goes through `prepare`, `contenders` and `examine`, as in a report. The guesses need only `prepare`.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
+from benchmarks import guesses
 from benchmarks import simulated as sim
 from nnlab.evaluation.effects import find_effects
 from nnlab.evaluation.roles import contenders
@@ -23,6 +24,7 @@ from nnlab.preparing.problem import prepare
 from nnlab.reading.frame import Table
 
 NEW_ROWS = 2000
+ANY_ROWS = 0  # The table draws its own number.
 HELPS = ("helps", "probably helps")
 
 
@@ -130,6 +132,10 @@ def bent(size):
     return number(lambda X: X[:, 0] + size * X[:, 0] * X[:, 1])
 
 
+def of_any_length(makers):
+    return [(truth, make, (ANY_ROWS,)) for truth, make in makers.items()]
+
+
 # For each section: what is measured, then its lines as (truth, how to make a table, numbers of rows).
 SECTIONS = {
     "noise": (
@@ -175,6 +181,7 @@ SECTIONS = {
         ("Five walks, with drift and a season of 7", partial(sim.walks, drift=0.5, season=7, features=4), (100,)),
         ("Two walks with drift in each of 15 groups", sim.panel, (300,)),
     ),
+    "trends": (signal, ("Two unrelated straight trends", sim.straight_trends, (20, 50, 300))),
     "answers": (
         answers,
         ("Line, R² 0.5", line(0.5), (20, 100, 500)),
@@ -206,6 +213,8 @@ SECTIONS = {
         ("4 correlated features, a fifth missing", partial(sim.correlated, features=4), (200,)),
         ("10 correlated features, a fifth missing", partial(sim.correlated, features=10), (200,)),
     ),
+    "guesses on innocent tables": (guesses.innocent, *of_any_length(guesses.INNOCENT)),
+    "guesses on faulty tables": (guesses.faulty, *of_any_length(guesses.FAULTY)),
 }
 
 
@@ -222,6 +231,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int)
     asked = parser.parse_args()
+    if unknown := [start for start in asked.sections if not any(name.startswith(start) for name in SECTIONS)]:
+        parser.error(f"no section starts with {unknown[0]!r}")
     with ProcessPoolExecutor(asked.workers) as executor:
         for section in (name for name in SECTIONS if name.startswith(tuple(asked.sections) or "")):
             print(f"\n### {section.capitalize()}, {asked.tables} tables a line\n")
@@ -232,7 +243,7 @@ def main():
                     means.append(pd.DataFrame(each).mean())
                     if len(means) == 1:
                         print(f"| Truth | Rows | {' | '.join(means[0].index)} |\n|---|--:|{'--:|' * len(means[0])}")
-                    print(f"| {truth} | {rows} | {percentages(means[-1])} |", flush=True)
+                    print(f"| {truth} | {rows or 'varied'} | {percentages(means[-1])} |", flush=True)
             if SECTIONS[section][0] is false_alarms:
                 print(f"| **All** | | {percentages(pd.DataFrame(means).mean())} |")
 

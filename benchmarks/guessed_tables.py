@@ -236,10 +236,3 @@ def walks(rng):
     rows = some_rows(rng)
     series = rng.normal(rng.choice([0, 0.3]), size=(rows, rng.integers(2, 6))).cumsum(axis=0)
     return Faulty(_table(series[:, 1:], series[:, 0]).assign(date=_days(rows)), "date")
-
-
-def straight_trends(rng, rows):
-    """Each of two unrelated columns rises or falls, over the whole table, by 0.3 to 30 times its noise."""
-    rises = rng.choice([-1, 1], 2) * 0.3 * 100 ** rng.random(2)
-    series = np.linspace(0, 1, rows)[:, None] * rises + rng.normal(size=(rows, 2))
-    return _table(series[:, :1], series[:, 1]).assign(date=_days(rows))

@@ -90,3 +90,11 @@ def drifting_errors(rng, rows):
     series = signal.lfilter([1], [1, -0.7], rng.normal(size=(rows, 5)), axis=0)
     dates = pd.date_range("2020-01-01", periods=rows).strftime("%Y-%m-%d")
     return table(series[:, :4], series[:, 0] + series[:, 4], date=dates)
+
+
+def straight_trends(rng, rows):
+    """Each of two unrelated columns rises or falls, over the whole table, by 0.3 to 30 times its noise."""
+    rises = rng.choice([-1, 1], 2) * 0.3 * 100 ** rng.random(2)
+    series = np.linspace(0, 1, rows)[:, None] * rises + rng.normal(size=(rows, 2))
+    dates = pd.date_range("2020-01-01", periods=rows).strftime("%Y-%m-%d")
+    return table(series[:, :1], series[:, 1], date=dates)

@@ -228,7 +228,7 @@ def test_a_suggestion_does_not_move_the_guessed_target():
 
 
 def simulated(name, count):
-    made = map((guesses.INNOCENT | guesses.FAULTY)[name], guesses.generators(name, count, seed=0))
+    made = map((guesses.INNOCENT | guesses.FAULTY)[name], map(np.random.default_rng, range(count)))
     return [getattr(table, "frame", table) for table in made]
 
 

@@ -51,7 +51,7 @@ def _dated(frame: Any, roles: Roles, chosen: Choices) -> Iterator[str]:
         values = frame[column]
         if column not in chosen.exclude and 2 * values.count() >= len(values):
             is_yearly = holds_years(column, values) and (roles.group or values.is_unique)
-            if is_yearly or holds_dates(column, pd.Series(values.dropna().unique())):
+            if is_yearly or holds_dates(column, values.dropna()):
                 yield column
 
 

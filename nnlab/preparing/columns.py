@@ -39,18 +39,17 @@ MOST_LEVELS = 100
 def why_unusable(column: str, values: Any) -> Reason | None:
     """Return why a column makes no sense as a feature, or None if it does."""
     present = values.dropna()
-    distinct = pd.Series(present.unique())
     if holds_remarks(column, values):
         return Reason.REMARKS
     if is_mostly_empty(values) and len(present) < FEWEST_FILLED:
         return Reason.MOSTLY_EMPTY
-    if len(distinct) == 1 and not is_ticked(values):
+    if len(present) and (present == present.iloc[0]).all() and not is_ticked(values):
         return Reason.CONSTANT
-    if len(distinct) >= FEWEST_GROUPS and is_identifier(column, present):
+    if is_identifier(column, present):
         return Reason.IDENTIFIER
     if counts_the_rows(column, values):
         return Reason.ROW_COUNT
-    if holds_dates(column, distinct):
+    if holds_dates(column, present):
         return Reason.DATES
     if not is_numeric_dtype(values) and hardly_repeat(present):
         return Reason.FREE_TEXT
@@ -84,7 +83,7 @@ def is_identifier(column: str, present: Any) -> bool:
     is_serial = SERIAL.fullmatch(column) or INDEX.fullmatch(column)
     if not (is_serial or IDENTIFIER.fullmatch(column) or CASE_WORD.fullmatch(column)):
         return False
-    if is_numeric_dtype(present) and not (present % 1 == 0).all():
+    if present.nunique() < FEWEST_GROUPS or (is_numeric_dtype(present) and not (present % 1 == 0).all()):
         return False
     if IDENTIFIER.fullmatch(column):
         return True
@@ -119,9 +118,10 @@ def may_measure(column: str, reason: Reason) -> bool:
     return reason == Reason.ROW_COUNT or bool(is_serial)
 
 
-def holds_dates(column: str, distinct: Any) -> bool:
-    if is_numeric_dtype(distinct):
-        return _are_packed_dates(column, distinct) or are_workbook_days(column, distinct)
+def holds_dates(column: str, present: Any) -> bool:
+    if is_numeric_dtype(present):
+        return _are_packed_dates(column, present) or are_workbook_days(column, present)
+    distinct = present.drop_duplicates()
     cells = np.sort(distinct.astype(str).to_numpy(object))[:: 1 + len(distinct) // 100]
     return 2 * sum(bool(DATE.fullmatch(cell) or QUARTER.fullmatch(cell)) for cell in cells) > len(cells)
 

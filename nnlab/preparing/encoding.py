@@ -88,8 +88,9 @@ class Feature:
 
     def implausible(self, numbers: Array) -> Array:
         """Mark numbers that, beside the range seen in training, are wild or are codes such as -999."""
-        ranges = np.where(np.isin(numbers, far.MISSING_CODES), 1, far.WILD)
-        is_far = far.beyond(numbers, self.low, self.high, ranges) & (self.screens and self.low < self.high)
+        is_far = far.beyond(numbers, self.low, self.high, 1) & (self.screens and self.low < self.high)
+        outer = numbers[is_far]
+        is_far[is_far] = np.isin(outer, far.MISSING_CODES) | far.beyond(outer, self.low, self.high, far.WILD)
         return is_far | np.isin(numbers, self.gap_codes or [])
 
     def encode(self, values: Any) -> Array:

@@ -12,7 +12,7 @@ WILD = 20
 FEW_VALUES = 10
 
 
-def beyond(numbers: Array, low: float, high: float, ranges: float | Array) -> Array:
+def beyond(numbers: Array, low: float, high: float, ranges: float) -> Array:
     margin = ranges * (high - low)
     return (numbers < low - margin) | (numbers > high + margin)
 
@@ -66,18 +66,28 @@ def few_of(cells: int) -> int:
     return max(cells // 20, 3)
 
 
-def far_above(numbers: Array, ranges: float, most: int) -> Array:
-    """Mark the few highest values beyond a gap of so many times the others' range, in no more than `most` cells."""
+def far_and_wild(numbers: Array) -> tuple[Array, Array]:
+    """Mark the far cells, and the wild ones. Each result has a row for the high side and one for the low."""
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+
+    def beyond_gap(ranges: float, most: int) -> Array:
+        high = _last_before_gap(values, counts, ranges, most)
+        low = -_last_before_gap(-values[::-1], counts[::-1], ranges, most)
+        return np.array([numbers > high, numbers < low])
+
+    return beyond_gap(1, few_of(len(numbers))), beyond_gap(WILD, len(numbers) // 3)
+
+
+def _last_before_gap(values: Array, counts: Array, ranges: float, most: int) -> float:
+    """Look among the few highest values for a gap of so many times the others' range, below at most `most` cells."""
     if len(values) < 3:
-        return np.zeros(len(numbers), bool)
+        return np.inf
     few = min(few_of(len(values)), len(values) - 2)
     ends = values[-few - 1 :]
     floor = values[min(few, len(values) // 10)]  # The lowest may be wild too.
-    cells_above = np.cumsum(counts[::-1])[few - 1 :: -1]
+    cells_above = np.cumsum(counts[-few:][::-1])[::-1]
     breaks = np.flatnonzero((np.diff(ends) > ranges * (ends[:-1] - floor)) & (cells_above <= most))
-    marked: Array = numbers > ends[breaks[0] if len(breaks) else -1]
-    return marked
+    return float(ends[breaks[0]]) if len(breaks) else np.inf
 
 
 def chance_of_gap(numbers: Array, marked: Array) -> float:

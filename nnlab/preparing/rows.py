@@ -19,10 +19,9 @@ ENOUGH_SETS = 30  # With fewer sets of twins, keeping each set together would le
 
 def row_identities(X: Array) -> Array:
     """Give each row the position of the first row that is identical to it."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(X + 0.0), index=False, categorize=False)
-    _, first, identity = np.unique(hashes.to_numpy(), return_index=True, return_inverse=True)
-    positions: Array = first[identity]
-    return positions
+    first: dict[bytes, int] = {}
+    rows = np.add(X, 0.0, order="C")  # Adding 0 gives -0 the bytes of 0.
+    return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(rows)], int)
 
 
 def _repeats(identities: Array) -> int:
@@ -35,6 +34,8 @@ def originals(frame: Any, examples: Examples, named: Array | None, copies: str) 
     # Rows of different groups or moments are no copies, however alike.
     marks = [mark for mark in (named, examples.times) if mark is not None]
     twins = row_identities(np.column_stack([examples.X, *marks]))
+    if not _repeats(twins):
+        return own, 0
     alike = row_identities(np.column_stack([twins, examples.y]))
     if copies == "keep" or not _repeats(alike):
         return own, 0

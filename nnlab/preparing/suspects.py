@@ -52,8 +52,10 @@ class _Court:
         self.sure = {column: far.sure_codes(numbers) for column, numbers in self.given.items()}
         self.likely = {c: far.likely_codes(_without(numbers, self.sure[c])) for c, numbers in self.given.items()}
         self.uncoded = {c: _without(numbers, self.sure[c] | self.likely[c]) for c, numbers in self.given.items()}
-        self.far = {c: _by_side(numbers, 1, far.few_of(len(frame))) for c, numbers in self.uncoded.items()}
-        self.wild = {c: _by_side(numbers, far.WILD, len(frame) // 3) for c, numbers in self.uncoded.items()}
+        self.far: dict[str, Array] = {}
+        self.wild: dict[str, Array] = {}
+        for column, numbers in self.uncoded.items():
+            self.far[column], self.wild[column] = far.far_and_wild(numbers)
         self.tame: dict[str, Array] = {c: _without(self.uncoded[c], self.wild[c].any(0)) for c in self.given}
         self.witnesses = evidence.Witnesses(self.tame, frame.drop(columns=list(self.given)))
         # A case that is truly large stands out within reason in another column. Two slips prove nothing.
@@ -173,10 +175,6 @@ def _look_like_slips(numbers: Array, marked: Array) -> bool:
     is_measured = len(np.unique(numbers[~np.isnan(numbers)])) > far.FEW_VALUES
     is_sparse = len(np.unique(numbers[marked])) < 3 and marked.sum() <= far.few_of(len(marked))
     return is_measured and is_sparse and far.chance_of_gap(numbers, marked) < 0.005
-
-
-def _by_side(numbers: Array, ranges: float, most: int) -> Array:
-    return np.array([far.far_above(side * numbers, ranges, most) for side in SIDES])
 
 
 def _without(numbers: Array, marked: Array) -> Array:

@@ -60,7 +60,7 @@ def test_a_typical_miss_is_typical_and_the_row_that_makes_the_error_is_named():
     observed, predicted = study.held_out.once("mlp")
     assert np.mean(np.abs(observed - predicted) <= typical) == pytest.approx(0.5, abs=0.15)
     assert re.search(r"One row makes [89]\d% of the squared error .* where age is 0 ", text_of(holds.section(study)))
-    assert "falls until it is about 10, and then rises" in finding_of(study)
+    assert "falls until age is about 10, and then rises" in finding_of(study)
 
 
 def test_wages_are_compared_with_the_commonest_occupation_and_their_few_hard_rows_are_counted():
@@ -191,4 +191,15 @@ def test_a_template_escapes_all_but_what_is_safe():
     column = "<b>$x$"
     assert markup(t"*{column:name}* {markup(t'<i>{column}</i>')}") == (
         "*<code>&#60;b&#62;&#36;x&#36;</code>* <i>&#60;b&#62;&#36;x&#36;</i>"
+    )
+
+
+def test_a_network_is_not_needed_where_a_line_makes_no_mistake():
+    table = public_table("Stat2Data::Eyes")
+    study = table_study(table, target="SexMale")
+
+    assert study.held_out.summary()["mlp"]["log_loss"] < study.held_out.summary()["ridge"]["log_loss"]
+    assert (study.recommended, study.answer) == ("ridge", "no better")
+    assert "makes no mistake here, so a neural network is not needed, though its log loss is lower." in finding_of(
+        study
     )

@@ -18,25 +18,36 @@ def beats(held_out: HeldOut, model: str, simpler: str, by: float = TIE) -> bool:
     return loss < (1 - by) * other
 
 
+def is_faultless(held_out: HeldOut, model: str) -> bool:
+    """Between models that make no mistake, log loss only tells whose penalty can go lower."""
+    return held_out.examples.is_classification and held_out.overall(model, "error") == 0
+
+
+def _outranks(held_out: HeldOut, model: str, simpler: str) -> bool:
+    return beats(held_out, model, simpler) and not is_faultless(held_out, simpler)
+
+
 def ranking(held_out: HeldOut, has_signal: bool) -> list[str]:
     """Order the models by held-out loss. A tie goes to the simpler, and with a signal the baseline comes last."""
     baseline, *others = held_out.fits
     ranked = [] if has_signal else [baseline]
     for model in others:
-        beaten = (place for place, simpler in enumerate(ranked) if beats(held_out, model, simpler))
+        beaten = (place for place, simpler in enumerate(ranked) if _outranks(held_out, model, simpler))
         ranked.insert(next(beaten, len(ranked)), model)
     return [*ranked, baseline] if has_signal else ranked
 
 
 def why_saved(held_out: HeldOut, ranked: Sequence[str], saved: str) -> str:
-    """Return "lowest" if no model has a lower loss, or else "unsaveable", "signal" or "tie"."""
+    """Return "lowest" if no model has a lower loss, or else "unsaveable", "signal", "faultless" or "tie"."""
     baseline = next(iter(held_out.fits))
     lower = [model for model in ranked if beats(held_out, model, saved, by=0)]
     if saved != ranked[0]:
         return "unsaveable"
     if baseline in lower:
         return "signal"
-    return "tie" if lower else "lowest"
+    if not lower:
+        return "lowest"
+    return "faultless" if is_faultless(held_out, saved) else "tie"
 
 
 def does_a_network_help(verdict: Verdict, *, wins: bool, predicts: bool, is_curved: bool) -> str:

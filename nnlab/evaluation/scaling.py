@@ -138,7 +138,7 @@ def _bounds(y: Array, logs: Scales, sample: Examples, unit: str) -> tuple[float,
     fitted = scaled.y - misses
     reach = np.abs(misses).max()
     is_exact = reach < 0.01 * scaled.y.std()
-    floor = 0.0 if logs.log_target or (fitted.min() < reach and not is_exact) else -np.inf
+    floor = 0.0 if logs.log_target or (min(fitted.min(), scaled.y.min()) < reach and not is_exact) else -np.inf
     ceiling = 1.0 if y.max() <= 1 else 100.0
     room = (np.log(ceiling) if logs.log_target else ceiling) - fitted
     crossings = np.sum(1 - np.searchsorted(np.sort(misses), room) / len(misses))

@@ -66,7 +66,8 @@ class Study:
         if not (pair := self.roles.network_and_line):
             return None
         network, linear = pair
-        if self.winner(network, self.roles.baseline) != network and self.held_out.cases >= FEWEST_CASES:
+        is_needless = self.winner(network, self.roles.baseline) != network or self.is_faultless(linear)
+        if is_needless and self.held_out.cases >= FEWEST_CASES:
             return "no better"
         predicts = self.signal.found or self.verdict(network, self.roles.baseline).outcome == "better"
         return choice.does_a_network_help(
@@ -75,6 +76,9 @@ class Study:
             predicts=predicts,
             is_curved=self.signal.found and self.curvature.found,
         )
+
+    def is_faultless(self, model: str) -> bool:
+        return choice.is_faultless(self.held_out, model)
 
     def winner(self, *models: str) -> str:
         return min(models, key=self.ranking.index)

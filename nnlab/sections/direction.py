@@ -9,8 +9,8 @@ from nnlab.sections.terms import Quantity
 SHAPES = {
     "rises": "rises with it",
     "falls": "falls as it rises",
-    "valley": "falls until it is about {}, and then rises",
-    "peak": "rises until it is about {}, and then falls",
+    "valley": "falls until {}, and then rises",
+    "peak": "rises until {}, and then falls",
     "varies": "goes up and down with it",
 }
 
@@ -39,8 +39,9 @@ def which_way(study: Study, direction: Direction) -> Safe:
     if problem.labels:
         answer = markup(t"the chance that {answer} is {problem.classes[-1]:name}")
     if not direction.ends:
-        turn = Quantity.of_feature(problem, study.reliance.order[0]).value(direction.turn or 0, 2)
-        return markup(t"{answer} {SHAPES[direction.shape].format(turn)}")
+        feature = Quantity.of_feature(problem, study.reliance.order[0])
+        turn = markup(t"{feature.name:name} is about {feature.value(direction.turn or 0, 3)}")
+        return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn))}")
     first, second = direction.ends
     if direction.shape == "classes":
         return markup(t"high values point to {first:name}, and low ones to {second:name}")

@@ -66,11 +66,10 @@ def _changes(study: Study, effect: Effect) -> list[float]:
     return list(Quantity.of_target(study.problem).factor * changes)
 
 
-def _texts(study: Study, effect: Effect) -> list[str]:
-    changes = _changes(study, effect)
+def _texts(study: Study, effect: Effect, changes: list[float]) -> list[str]:
     if effect.classes:
         # An end near 1 must show on which side of it it lies.
-        return told_apart([*changes, 1.0], 3)[:3]
+        return told_apart([*changes, 1.0], 3)[:-1]
     if study.scales.log_target:
         return [f"{text}%" for text in told_apart(changes, 2, signed=True)]
     return told_apart(changes, 3, signed=True)
@@ -90,7 +89,7 @@ def in_words(study: Study, effect: Effect) -> Safe:
     cause = markup(t"each {'extra unit of' if step.words == '1 more' else step.words} {feature:name}")
     if step.values:
         cause = markup(t"{feature:name} being {step.values[0]:name} rather than {step.values[1]:name}")
-    size = _texts(study, effect)[0].lstrip("+−")
+    size = _texts(study, effect, _changes(study, effect)[:1])[0].lstrip("+−")
     if effect.classes:
         result = markup(t"{size} times the odds that {problem.target:name} is {effect.classes[0]:name}")
     else:
@@ -137,7 +136,7 @@ def _columns(study: Study, shown: list[Effect]) -> dict[str, list[str]]:
         columns["Input"].append(f"{feature}: {' against '.join(step.values) if step.values else step.words}")
         if effect.classes and len(problem.classes) > 2:
             columns["Odds of"].append(" to ".join(effect.classes))
-        estimate, low, high = _texts(study, effect)
+        estimate, low, high = _texts(study, effect, _changes(study, effect))
         columns[heading].append(estimate)
         columns["95% interval"].append(between(low, high))
         if problem.group:

@@ -15,7 +15,7 @@ from nnlab.evaluation.study import Study
 from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN
 from nnlab.sections import decisions
 from nnlab.sections.direction import what_matters
-from nnlab.sections.terms import METRICS, Quantity, factor, whom
+from nnlab.sections.terms import METRICS, Quantity, factor, independent_cases, whom
 
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
@@ -95,7 +95,7 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
     beyond = ", beyond trends and seasons" if problem.time else ""
     sentences = [f"No link was found from {sources[0].lower()}{sources[1:]} to {name(problem.target)}{beyond}."]
     if study.held_out.cases < FEWEST_CASES:
-        sentences.append("With so few cases, even a strong link could be missed.")
+        sentences.append(f"With only {independent_cases(study)}, even a strong link could be missed.")
     if not study.saved.is_constant:
         sentences.append(f"The best model {verb}s {scores} Any gain may be chance.")
     return sentences
@@ -128,7 +128,10 @@ def does_a_network_help(study: Study) -> str:
     if verdict.outcome == "too little data":
         return "There is too little data to say whether a neural network helps."
     if study.standing.link == "none":
-        return "A neural network does not change that."
+        return "" if study.recommended == study.roles.network else "A neural network does not change that."
+    if study.is_faultless(pair[1]):
+        lower = f", though its {loss} is lower" if verdict.difference < 0 else ""
+        return f"A linear model makes no mistake here, so a neural network is not needed{lower}."
     if study.winner(*pair) == study.roles.network:
         lead = {
             "helps": "A neural network helps:",

@@ -5,12 +5,20 @@ import numpy as np
 from nnlab.display import check_plots
 from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, Html, Prose, bullets, markup, number, percent, prose, table
-from nnlab.errors import count
 from nnlab.evaluation.randomisation import LEVEL, Evidence
 from nnlab.evaluation.standing import hard_rows
 from nnlab.evaluation.study import Study
 from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN, Verdict
-from nnlab.sections.terms import METRICS, Quantity, between, factor, loss_label, loss_unit, told_apart
+from nnlab.sections.terms import (
+    METRICS,
+    Quantity,
+    between,
+    factor,
+    independent_cases,
+    loss_label,
+    loss_unit,
+    told_apart,
+)
 
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
@@ -77,7 +85,7 @@ def _remarks(study: Study) -> Prose | None:
     held_out = study.held_out
     remarks = [_hard_rows(study), *_savings(study)]
     if held_out.cases < FEWEST_CASES:
-        cases = count(held_out.cases, "independent case") + (" of the rarer class" if study.problem.labels else "")
+        cases = independent_cases(study)
         remarks.append(f"With {cases}, fewer than {FEWEST_CASES}, the intervals cannot be trusted to name a winner.")
     for key, title in study.names.items():
         if unfinished := sum(not fit.converged for fit in held_out.fits[key]):

@@ -52,6 +52,7 @@ def _which(study: Study) -> str:
     why = {
         "lowest": f"No model has a better held-out {METRICS[study.held_out.metric]}.",
         "tie": "No model is better by 1% or more, and a tie goes to the simpler one.",
+        "faultless": "It makes no mistake on held-out rows, so a less simple model is not worth its lower loss.",
         "signal": "The baseline scored better, but is not saved where a test finds a signal.",
         "unsaveable": "It is the best of the models that can be saved.",
     }[study.why_saved]

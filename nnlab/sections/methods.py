@@ -73,6 +73,7 @@ def _inference(study: Study) -> list[str]:
         "permutation (Ojala and Garriga 2010), and any beyond a linear one by flipping the signs of residuals",
         "(Hemerik, Goeman and Finos 2020).",
         "The model with the lowest held-out loss, or a simpler one within 1% of it, was refitted on all rows.",
+        "A simpler model that made no mistake was preferred." if study.why_saved == "faultless" else "",
         "Given a signal, the baseline was passed over." if study.why_saved == "signal" else "",
     ]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.display.text import Safe, markup, number, numbers
+from nnlab.errors import count
 from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array
 from nnlab.preparing.problem import Problem
@@ -21,6 +22,15 @@ def whom(study: Study) -> Safe:
     if problem.group:
         return markup(t"{f'later {noun}' if problem.time else noun} of a new {problem.group:name}")
     return Safe(f"later {noun}" if problem.time else f"new {noun}")
+
+
+def independent_cases(study: Study) -> str:
+    problem = study.problem
+    cases = count(study.held_out.cases, "group" if problem.group else "independent case")
+    if not problem.labels:
+        return cases
+    which = "rarer" if len(problem.classes) == 2 else "second commonest"
+    return f"{cases} {'with' if problem.group else 'of'} the {which} class"
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,8 @@ def measure(table, rows, draw):
     warnings.simplefilter("ignore")
     train, test = divided(table, rows, draw)
     target, *features = train.columns
-    problem = prepare(Table(train, {}, []), target=target, features=features)
+    task = "number" if pd.api.types.is_numeric_dtype(train[target]) else None
+    problem = prepare(Table(train, {}, []), target=target, features=features, task=task)
     saved = examine(problem, contenders(problem.distinct), log="auto").saved
     scores = {"Table": table[1], "Rows": len(train), "nnlab": skill(saved, test, test[target]), **peers(train, test)}
     return scores if problem.labels else scores | intervals(saved, test)
@@ -102,7 +103,11 @@ def earlier_winkler(commit, cases):
             train.iloc[:, [*range(1, train.shape[1]), 0]].to_csv(Path(folder, f"{number}.csv"), index=False)
         released.run("run", *(f"{number}.csv" for number in tests), environment=environment, folder=folder)
         models = [load_model(Path(folder, "out", f"{number}.model.json")) for number in tests]
-        return [intervals(model, test)["winkler"] for model, test in zip(models, tests.values(), strict=True)]
+        # A count that has only two values in the training rows was taken for classes, and has no interval.
+        return [
+            np.nan if hasattr(model, "classes_") else intervals(model, test)["winkler"]
+            for model, test in zip(models, tests.values(), strict=True)
+        ]
 
 
 def report(fits):
@@ -120,7 +125,8 @@ def report(fits):
     print(f"- Cover in the bottom and top fifth of predictions: {tables.bottom.mean():.1%}, {tables.top.mean():.1%}")
     print(f"- Fits with an interval below 0 for a target that never is: {fits.negative.sum():.0f}")
     if "earlier" in tables:
-        ratio = (tables.winkler / tables.earlier).mean()
+        both = fits.dropna(subset="earlier").groupby("Table").mean()
+        ratio = (both.winkler / both.earlier).mean()
         print(f"- Winkler score on the skewed tables, over the earlier one: {ratio:.3f}")
 
 

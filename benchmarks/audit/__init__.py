@@ -1,0 +1,1 @@
+"""Holding table reports against independent arithmetic, on tables that nobody chose."""

@@ -46,6 +46,8 @@ WIDE = 3.3
 PIXELS_PER_INCH = 100
 MARGIN = 5  # Inches on each side of a figure, beyond which matplotlib would cut the lines of a legend.
 PADDING = 0.06
+# Hinting would make the text of a PNG wider than it was measured.
+FOREIGN_STYLE: Any = {"svg.hashsalt": "nnlab", "text.hinting": "none"}
 MOST_POINTS = 500
 POINTS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 SIZE = re.compile(r'width="[^"]*" height="[^"]*" viewBox="[^"]*"')
@@ -151,7 +153,7 @@ def _compact(markup: str) -> str:
 
 
 def _own_style(drawing: Figure) -> AbstractContextManager[None]:
-    return _styling() if isinstance(drawing, Panel) else mpl.rc_context({"svg.hashsalt": "nnlab"})
+    return _styling() if isinstance(drawing, Panel) else mpl.rc_context(FOREIGN_STYLE)
 
 
 def _pin_labels(ax: Axes) -> None:

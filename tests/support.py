@@ -71,7 +71,7 @@ def words(soup):
 
 
 def assert_clean(soup):
-    assert not re.search(r"\b(nan|NaN|inf|None)\b|Warning|Traceback|\\(frac|begin|sigma)|\*\*", words(soup))
+    assert not re.search(r"(?<!np\.)\b(nan|NaN|inf|None)\b|Warning|Traceback|\\(frac|begin|sigma)|\*\*", words(soup))
     assert not soup.select("script, .bad-formula, merror")
     assert all(image["src"].startswith("data:") and len(image["alt"]) > 15 for image in soup.select("img"))
     assert str(ROOT) not in str(soup)

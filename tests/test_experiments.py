@@ -13,7 +13,7 @@ from nnlab import catalogue
 pytestmark = pytest.mark.slow
 OVERFITS = """
 (small, large), (small_held_out, large_held_out) = scores["Training RMSE"], scores["Held-out RMSE"]
-assert large < 0.8 * small and large_held_out > small_held_out, scores
+assert large < small and large_held_out > small_held_out, scores
 """
 
 

@@ -93,6 +93,12 @@ def test_a_doubtful_value_stays_and_the_finding_names_it(column, cells):
     assert re.search(rf"Kept, .*{cells[-1]} in '{column}'", " ".join(cautions(problem)))
 
 
+@pytest.mark.parametrize("cells", [[42, 16, 48, 15], [9, 18, 9, 14, 9, 18, 40, 38]])
+def test_the_two_halves_of_a_sparse_column_are_not_far_from_each_other(cells):
+    problem = prepared(line().assign(rank=pd.Series(cells)), features=["age", "rank"])
+    assert problem.examples.X[: len(cells), 1].tolist() == cells
+
+
 def test_a_saved_model_blanks_what_training_blanked_and_no_more(tmp_path):
     def blanks(problem, values):
         Ridge().fit_problem(problem).save(tmp_path / "model.json")

@@ -75,7 +75,8 @@ def far_and_wild(numbers: Array) -> tuple[Array, Array]:
         low = -_last_before_gap(-values[::-1], counts[::-1], ranges, most)
         return np.array([numbers > high, numbers < low])
 
-    return beyond_gap(1, few_of(len(numbers))), beyond_gap(WILD, len(numbers) // 3)
+    third = int(counts.sum()) // 3  # With more on each side, no cells might be left to be far from.
+    return beyond_gap(1, min(few_of(len(numbers)), third)), beyond_gap(WILD, third)
 
 
 def _last_before_gap(values: Array, counts: Array, ranges: float, most: int) -> float:

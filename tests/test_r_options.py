@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from support import public_table
 
 from nnlab import InputError, r
 from nnlab.display.diagram import plot_network
@@ -157,3 +158,18 @@ def test_a_faulty_option_gets_one_line(r_tables, options, message):
     with pytest.raises(InputError, match=message) as refusal:
         r.neuralnet(PEOPLE, r_tables["body"], seed=1, **options)
     assert "\n" not in str(refusal.value)
+
+
+def test_the_papers_example_on_infert_runs(tmp_path):
+    infert = public_table("datasets::infert")
+    formula = "case ~ age + parity + induced + spontaneous"
+    settings = {"hidden": 2, "err_fct": "ce", "linear_output": False}
+    net = r.neuralnet(formula, infert, likelihood=True, seed=2, **settings)
+    descended = r.neuralnet(formula, infert, algorithm="backprop", learningrate=0.01, seed=3, **settings)
+    r.gwplot(net, selected_covariate="age", min=-2.5, max=5, file=tmp_path / "age.png")
+
+    # From neuralnet 1.44.2. The first run takes 5,741 steps, over which rounding can tell processors apart.
+    assert_allclose([net.error_, net.aic_, net.bic_], [122.3820927, 270.7641855, 316.4387592], rtol=1e-3)
+    assert (descended.steps_, descended.error_) == (351, pytest.approx(158.0862811, rel=1e-9))
+    assert net.generalized_weights_.shape == (248, 4)
+    assert (tmp_path / "age.png").read_bytes().startswith(b"\x89PNG")

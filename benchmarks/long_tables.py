@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn import datasets
 
+from benchmarks import released
 from benchmarks.commands import call, in_folder
 from benchmarks.timing import Contest
 
@@ -42,6 +43,25 @@ def shapes(lab):
     others = {"5,000 x 300": (5000, 300), "300,000 x 10": (300_000, 10), "2,000 x 10 of 90 levels": (2000, 0)}
     peers = {f"the same on {name}": (report(lab, *shape), "at most 2") for name, shape in others.items()}
     return Contest(f"The {lab} report on 100,000 x 20", report(lab, 100_000, 20), peers, repeats=1)
+
+
+def against_released(title, path):
+    """Both are told the features, so that neither gains by leaving a column out."""
+    features = ",".join(pd.read_csv(path, nrows=0).columns[:-1])
+
+    def run(env=None):
+        return in_folder(lambda folder: call("nnlab", "run", path, "-p", "features", features, env=env, cwd=folder))
+
+    peer = run(released.unpack(released.RELEASED, scratch().name))
+    return Contest(f"The table report on {title}", run(), {"nnlab 0.2.0": (peer, 1)}, repeats=3)
+
+
+def many_rows():
+    return against_released("100,000 x 20", table(100_000, 20, classes=False))
+
+
+def many_labels():
+    return against_released("2,000 rows with 900 labels", table(2000, 0, classes=False))
 
 
 def long_sex():

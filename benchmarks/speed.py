@@ -19,6 +19,7 @@ ROWS = [
     *(models.logistic, models.ridge, models.large),
     *(commands.usage, commands.params, commands.refusal, commands.redraw),
     *(reading.reading, reading.reading_messy, reading.predicting, reading.predicting_messy),
+    *(long_tables.many_rows, long_tables.many_labels),
     *(long_tables.long_sex, long_tables.long_spam, long_tables.long_mortality, long_tables.long_table),
 ]
 

@@ -54,6 +54,7 @@ def test_a_cell_computes_in_the_open_or_narrates_collapsed(name):
     for cell in code_cells(name):
         is_collapsed = cell.metadata.get("jupyter", {}).get("source_hidden", False)
         assert is_collapsed == ("hide-input" in tags(cell))
+        assert cell.source.startswith("# ") or not is_collapsed  # JupyterLab shows a collapsed cell's first line.
         if not is_collapsed:
             assert len(cell.source.splitlines()) <= 20
             assert not re.search(r"lab\.(prose|figure|table)", cell.source)

@@ -17,9 +17,16 @@ def beyond(numbers: Array, low: float, high: float, ranges: float) -> Array:
     return (numbers < low - margin) | (numbers > high + margin)
 
 
+def _are_among(numbers: Array, codes: list[float]) -> Array:
+    """Each code costs a pass over the column, and few columns reach any."""
+    low = np.nanmin(numbers, initial=np.inf)
+    high = np.nanmax(numbers, initial=-np.inf)
+    return np.isin(numbers, [code for code in codes if low <= code <= high])
+
+
 def sure_codes(numbers: Array) -> Array:
     """Mark codes such as -999 in a column that is otherwise never negative, if they repeat or lie far out."""
-    is_code = np.isin(numbers, NEGATIVE_CODES)
+    is_code = _are_among(numbers, NEGATIVE_CODES)
     rest = numbers[~is_code & ~np.isnan(numbers)]
     if not is_code.any() or not len(rest) or rest.min() < 0 or rest.min() == rest.max():
         return np.zeros(len(numbers), bool)
@@ -28,7 +35,7 @@ def sure_codes(numbers: Array) -> Array:
 
 def likely_codes(numbers: Array) -> Array:
     """Mark codes that repeat, and lie beyond the rest of the column by more than their range and half their size."""
-    is_code = np.isin(numbers, MISSING_CODES)
+    is_code = _are_among(numbers, MISSING_CODES)
     rest = numbers[~is_code & ~np.isnan(numbers)]
     if not is_code.any() or not len(rest) or rest.min() == rest.max():
         return np.zeros(len(numbers), bool)
@@ -38,7 +45,7 @@ def likely_codes(numbers: Array) -> Array:
 
 def possible_codes(numbers: Array) -> Array:
     """Mark codes that repeat, and lie beyond the rest of the column at all, as 99 does among ages up to 70."""
-    is_code = np.isin(numbers, MISSING_CODES)
+    is_code = _are_among(numbers, MISSING_CODES)
     rest = numbers[~is_code & ~np.isnan(numbers)]
     return _repeats(numbers, is_code & beyond(numbers, rest.min(), rest.max(), 0)) if len(rest) else is_code & False
 

@@ -19,9 +19,10 @@ ENOUGH_SETS = 30  # With fewer sets of twins, keeping each set together would le
 
 def row_identities(X: Array) -> Array:
     """Give each row the position of the first row that is identical to it."""
+    cells = np.add(X, 0.0, order="C")  # Adding 0 gives -0 the bytes of 0.
+    rows: list[bytes] = cells.view(f"V{cells.itemsize * cells.shape[1]}").ravel().tolist()
     first: dict[bytes, int] = {}
-    rows = np.add(X, 0.0, order="C")  # Adding 0 gives -0 the bytes of 0.
-    return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(rows)], int)
+    return np.fromiter(map(first.setdefault, rows, range(len(rows))), int)
 
 
 def _repeats(identities: Array) -> int:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -62,8 +62,8 @@ def _numeric_positions(head: list[Row]) -> list[int]:
 def _interruptions(grid: Grid, top: int) -> list[int]:
     """Find the comments, and the header where it comes again in files that were joined."""
     header = grid.row(top)
-    again = grid.records[top]
-    suspects = {at: grid.row(at) for at, text in enumerate(grid.records) if text[0] == "#" or text == again}
+    are_suspect = map(str.startswith, grid.records, repeat(("#", grid.records[top])))
+    suspects = {at: grid.row(at) for at in compress(range(len(grid.records)), are_suspect)}
     comments = [at for at, row in suspects.items() if row[0].startswith("# ") and filled(row) < filled(header)]
     return comments + [at for at, row in suspects.items() if row == header]
 

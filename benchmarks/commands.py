@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -94,54 +95,81 @@ def batch():
     )
 
 
-def submit(folder, place):
-    """Write the solved spam lab for each student, with their seed and with nbgrader's own marks on its cells."""
+def write_source(path):
+    """Write the solved spam lab, with nbgrader's own marks on its cells."""
     notebook = cells.read(catalogue.lab_notebook("spam"))
     for cell in cells.tagged(notebook, "parameters", "exercise", "check"):
         is_test = "check" in cell.metadata.tags
         role = {"grade": True, "points": 1} if is_test else {"grade": False}
         cell.metadata.nbgrader = role | {"solution": not is_test, "locked": is_test, "task": False}
         cell.metadata.nbgrader |= {"grade_id": cell.id, "schema_version": 3}
-    for seed in range(JOBS):
-        cells.set_values(notebook, {"seed": seed})
-        path = Path(folder, place.format(seed), "spam.ipynb")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(notebook, path)
-    return len(cells.tagged(notebook, "check"))
+    path.parent.mkdir(parents=True)
+    nbformat.write(notebook, path)
 
 
-def mark():
-    """Only the marking is timed. nbgrader takes one notebook at a time, and its pages are a further command."""
+def hand_in(folder):
+    """Give a class its handouts, and zip them as Moodle would, with the lab's solutions written in."""
+    roster = Path(folder, "roster.csv")
+    roster.write_text("name,seed\n" + "".join(f"student{seed},{seed}\n" for seed in range(JOBS)))
+    call("nnlab", "batch", "spam", roster, "--exercises", "--out", Path(folder, "class"))
+    solutions = cells.tagged(cells.read(catalogue.lab_notebook("spam")), "exercise")
+    with zipfile.ZipFile(Path(folder, "download.zip"), "w", zipfile.ZIP_DEFLATED) as download:
+        for number, path in enumerate(Path(folder).glob("class/handout/*/*.ipynb"), 1):
+            notebook = nbformat.read(path, 4)
+            for cell, solution in zip(cells.tagged(notebook, "exercise"), solutions, strict=True):
+                cell.source = solution.source
+            download.writestr(f"{path.parent.name}_{number}_assignsubmission_file/lab.ipynb", nbformat.writes(notebook))
 
-    def ours():
+
+def marking(*options, **expected):
+    """Time `nnlab mark`, and see that every row of its sheet has these cells."""
+
+    def run():
         with tempfile.TemporaryDirectory() as folder:
-            total = submit(folder, "in/{}")
-            result = timed(lambda: call("nnlab", "mark", Path(folder, "in"), "--out", Path(folder, "out")))()
-            rows = list(csv.DictReader(Path(folder, "out/marks.csv").read_text("utf-8-sig").splitlines()))
-            assert [(row["status"], row["passed"]) for row in rows] == [("ok", str(total))] * JOBS
+            hand_in(folder)
+            result = timed(lambda: call("nnlab", "mark", "download.zip", *options, cwd=folder))()
+            rows = csv.DictReader(Path(folder, "marks/marks.csv").read_text("utf-8-sig").splitlines())
+            assert [{column: row[column] for column in expected} for row in rows] == [expected] * JOBS
             return result
 
-    def autograde():
-        with tempfile.TemporaryDirectory() as folder:
-            submit(folder, "source/lab")
-            call("nbgrader", "generate_assignment", "lab", "--ClearSolutions.enabled=False", cwd=folder)
-            for seed in range(JOBS):
-                notebook = nbformat.read(Path(folder, "release/lab/spam.ipynb"), 4)
-                cells.set_values(notebook, {"seed": seed})
-                Path(folder, f"submitted/s{seed}/lab").mkdir(parents=True)
-                nbformat.write(notebook, Path(folder, f"submitted/s{seed}/lab/spam.ipynb"))
-            result = timed(lambda: call("nbgrader", "autograde", "lab", cwd=folder))()
-            graded = [path.read_text("utf-8") for path in Path(folder).glob("autograded/*/lab/spam.ipynb")]
-            assert [catalogue.RESULTS_MIME in text for text in graded] == [True] * JOBS
-            return result
+    return run
 
+
+def autograde():
+    """nbgrader takes one notebook at a time, and its pages are a further command."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_source(Path(folder, "source/lab/spam.ipynb"))
+        call("nbgrader", "generate_assignment", "lab", "--ClearSolutions.enabled=False", cwd=folder)
+        for seed in range(JOBS):
+            notebook = nbformat.read(Path(folder, "release/lab/spam.ipynb"), 4)
+            cells.set_values(notebook, {"seed": seed})
+            Path(folder, f"submitted/s{seed}/lab").mkdir(parents=True)
+            nbformat.write(notebook, Path(folder, f"submitted/s{seed}/lab/spam.ipynb"))
+        result = timed(lambda: call("nbgrader", "autograde", "lab", cwd=folder))()
+        graded = [path.read_text("utf-8") for path in Path(folder).glob("autograded/*/lab/spam.ipynb")]
+        assert [catalogue.RESULTS_MIME in text for text in graded] == [True] * JOBS
+        return result
+
+
+def marking_peer():
     def loop(folder):
         for seed in range(JOBS):
             stock(folder, False, "spam", seed, "-p", "seed", seed)
 
-    has_nbgrader = importlib.util.find_spec("nbgrader")
-    peer = {"nbgrader autograde": (autograde, 3)} if has_nbgrader else {"papermill, nbconvert": (in_folder(loop), 3)}
-    return Contest(f"`nnlab mark`, {JOBS} spam submissions", ours, peer, repeats=1)
+    if importlib.util.find_spec("nbgrader"):
+        return {"nbgrader autograde": (autograde, 3.6)}
+    return {"papermill, nbconvert": (in_folder(loop), 3.6)}
+
+
+def mark():
+    """Only the marking is timed. With a class, nnlab leaves out the comparison of models, which the peer runs."""
+    ours = marking("--class", "class", status="ok", agrees="yes", flags="")
+    return Contest(f"`nnlab mark --class`, {JOBS} spam submissions", ours, marking_peer(), repeats=1)
+
+
+def mark_whole():
+    """Without a class, both sides run every notebook to its end."""
+    return Contest(f"`nnlab mark`, {JOBS} spam submissions, no class", marking(status="ok"), marking_peer(), repeats=1)
 
 
 def usage():

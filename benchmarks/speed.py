@@ -14,7 +14,7 @@ from benchmarks.timing import Contest, Skipped, rscript
 from nnlab import InputError
 
 ROWS = [
-    *(commands.run, commands.batch, commands.mark, tables.tables),
+    *(commands.run, commands.batch, commands.mark, commands.mark_whole, tables.tables),
     *(models.published, models.restarts, models.search, models.descent),
     *(models.logistic, models.ridge, models.large),
     *(commands.usage, commands.params, commands.refusal, commands.redraw),

@@ -115,8 +115,9 @@ def _counted(attempts: Sequence[Attempt], lab: str) -> Attempt:
 
 
 def _long_discussion(row: Row) -> str:
+    """Without its lab, a notebook's Discussion cannot be told from the prompt that everybody has."""
     text = " ".join(row.attempt.discussion.split())
-    return text if len(text) >= SHORTEST_COPIED_TEXT else ""
+    return text if row.attempt.lab and len(text) >= SHORTEST_COPIED_TEXT else ""
 
 
 def _seed_in_roster(row: Row) -> str:

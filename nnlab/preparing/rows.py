@@ -22,7 +22,7 @@ def row_identities(X: Array) -> Array:
     cells = np.add(X, 0.0, order="C")  # Adding 0 gives -0 the bytes of 0.
     rows: list[bytes] = cells.view(f"V{cells.itemsize * cells.shape[1]}").ravel().tolist()
     first: dict[bytes, int] = {}
-    return np.fromiter(map(first.setdefault, rows, range(len(rows))), int)
+    return np.fromiter(map(first.setdefault, rows, range(len(rows)), strict=True), int)
 
 
 def _repeats(identities: Array) -> int:

@@ -131,7 +131,9 @@ def test_a_verdict_is_what_its_equation_gives_or_the_page_says_what_was_adjusted
     mean, low, high = figures_in(re.search(r"that gives (.*?\))", words(soup))[1])
     assert mean == pytest.approx((low + high) / 2, abs=0.01 * (high - low))
     assert (mean != gap) == ("The table's difference is that over all held-out rows" in words(soup))
-    assert ([low, high] != ends) == ("The table's interval is adjusted" in words(soup))
+    adjusted = [verdict["adjusted"] for verdict in results(default_reports, lab)["verdicts"]]
+    assert [low, high] == ends or adjusted[0]
+    assert any(adjusted) == bool(re.search("table widens an|table applies the|interval stops where", words(soup)))
 
 
 def test_the_spam_lab_is_plain_answers_its_question_and_has_one_unit(default_reports):

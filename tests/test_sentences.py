@@ -49,7 +49,9 @@ def test_the_winner_in_the_finding_is_the_saved_model(name, public):
 def test_a_weekday_that_predicts_is_no_missing_link(public):
     study = public("births_1978")
     said = finding_of(study)
-    assert said.startswith("wday predicts births") and "Trends or seasons could explain" in said
+    assert (
+        said.startswith("wday predicts births") and "Trends or seasons, such as a weekly cycle, could explain" in said
+    )
     assert "No link" not in said and "straight line" not in text_of(holds.section(study))
 
 
@@ -77,18 +79,18 @@ def test_the_finding_names_the_column_that_leads_the_figure_of_importance(name, 
     else:
         study = public(name, target="species")
     leading = re.search(r"Bar chart of Rise in log loss: (\S+)", text_of(learnt.section(study)))[1]
-    assert f"relies most on {leading}:" in finding_of(study)
+    assert re.search(f"relies most on {leading}[:.] ", finding_of(study))
 
 
 def test_the_finding_says_which_way_and_with_several_classes_names_both_ends(public):
     said = finding_of(public("mtcars", target="mpg"))
-    assert re.search(r"relies most on (wt|hp|disp|cyl): (each .* less mpg|mpg falls)", said)
+    assert re.search(r"relies most on (wt|hp|disp|cyl)(\. In a plain linear fit, each .* less mpg|: mpg falls)", said)
     assert re.search(r"Petal\.\w+: high values point to virginica, and low ones to setosa", finding_of(public("iris")))
 
 
 def test_a_power_law_is_told_in_percent_and_drawn_on_log_axes(public):
     study = public("mammals")
-    assert "Each 10% more body goes with 7.4% more brain" in finding_of(study)
+    assert "each 10% more body goes with 7.4% more brain" in finding_of(study)
     (ax,) = key_figure(study).panels[0].axes
     assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
     assert "logarithms of brain and body" in text_of(data.describe(study.problem, "it", study.scales))
@@ -203,3 +205,15 @@ def test_a_network_is_not_needed_where_a_line_makes_no_mistake():
     assert "makes no mistake here, so a neural network is not needed, though its log loss is lower." in finding_of(
         study
     )
+    assert "straight boundary" not in text_of(holds.section(study))
+    # Wilson's upper end for no mistake in n rows is z² / (n + z²).
+    assert study.held_out.summary()["ridge"]["high"] == pytest.approx(3.8415 / (len(table) + 3.8415), rel=1e-4)
+
+
+def test_an_error_many_times_below_guessing_is_better_however_the_splits_differ():
+    study = table_study(public_table("stevedata::Arca")[::20], target="close")
+    verdict = study.verdict("ridge", "mean")
+
+    assert study.held_out.overall("mean", verdict.metric) > 20 * study.held_out.overall("ridge", verdict.metric)
+    assert (verdict.outcome, verdict.adjusted[0]) == ("better", "ratio")
+    assert "logarithm of their ratio" in text_of(holds.section(study))

@@ -128,7 +128,7 @@ def thinned(rows: int) -> Array:
 
 
 def thinning_note(rows: int) -> str:
-    return f" The points are a random {MOST_POINTS} of the {rows:,} rows." if rows > MOST_POINTS else ""
+    return f" A panel shows at most a random {MOST_POINTS} of the {rows:,} rows." if rows > MOST_POINTS else ""
 
 
 def description(drawing: Figure) -> str:

@@ -86,6 +86,9 @@ def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], i
     edges = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 6, 20)), (low, high))
     if in_logs:
         edges = np.geomspace(low, high, len(edges))
+    elif np.all(values % 1 == 0):  # Each bar takes as many whole numbers, or some would be empty by their width alone.
+        step = np.ceil(edges[1] - edges[0])
+        edges = np.arange(np.floor(low) - 0.5, high + step, step)
     outlines = []
     for code, colour, dash in zip(range(len(labels)), look.COLOURS, cycle(look.DASHES)):
         share = np.histogram(values[y == code].clip(low, high), edges)[0] / max(np.sum(y == code), 1)

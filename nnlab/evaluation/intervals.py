@@ -8,7 +8,7 @@ lazy from scipy.special import stdtrit
 from nnlab.models.examples import Array
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: int) -> tuple[float, float]:
     """The score interval for a proportion. Wilson (1927), JASA 22, 209-212."""
     z = NormalDist().inv_cdf(0.975)
     centre = (successes + z**2 / 2) / (trials + z**2)

@@ -50,6 +50,11 @@ class Study:
     def curvature(self) -> Evidence:
         return find_curvature(self.scales.apply(self.problem.distinct))
 
+    @property
+    def may_be_curved(self) -> bool:
+        """Without a signal, a curve has nothing to be a curve in. Where a line makes no mistake, none is needed."""
+        return self.signal.found and not (self.roles.linear and self.is_faultless(self.roles.linear))
+
     def verdict(self, model: str, against: str) -> Verdict:
         return compare(self.held_out, model, against)
 
@@ -74,7 +79,7 @@ class Study:
             self.verdict(network, linear),
             wins=self.winner(network, linear) == network,
             predicts=predicts,
-            is_curved=self.signal.found and self.curvature.found,
+            is_curved=self.may_be_curved and self.curvature.found,
         )
 
     def is_faultless(self, model: str) -> bool:

@@ -1,6 +1,7 @@
 """How much better one model is than another, from their paired differences on the same splits."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Verdict:
 
     `relative` holds the difference, `low` and `high` as shares of the other's score. `by_splits` holds the mean of
     the splits' own differences with the ends of Nadeau and Bengio's interval, before nnlab adjusts any of them.
+    `adjusted` lists the rules that moved an end: "ratio", "unseen gain", "pooled" or "floor".
     """
 
     model: str
@@ -31,41 +33,49 @@ class Verdict:
     equivalent: bool
     relative: tuple[float, float, float]
     by_splits: tuple[float, float, float]
+    adjusted: tuple[str, ...] = ()
 
 
 def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     metric = held_out.metric_for(model, against)
     reference = held_out.overall(against, metric)
     difference = held_out.overall(model, metric) - reference
-    low, high = _interval_over_splits(held_out, model, against, metric)
     order = list(held_out.fits)
     is_simpler = order.index(model) < order.index(against)
     simpler = reference + difference if is_simpler else reference
+    by_splits = held_out.corrected(held_out.scores(model, metric) - held_out.scores(against, metric), metric)
+
+    # Each rule takes the interval as the one before it left it.
+    stages = {"splits": by_splits[1:]}
+    low, high = stages["ratio"] = _by_ratio(held_out, model, against, metric) or stages["splits"]
     if metric in (*RMSES, "log_loss") and simpler:
         unit = simpler if metric in RMSES else 1  # A share of the RMSE is a gain in log likelihood.
         most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
-        low, high = (low, max(high, most)) if is_simpler else (min(low, -most), high)
+        low, high = stages["unseen gain"] = (low, max(high, most)) if is_simpler else (min(low, -most), high)
     # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
-    ends = np.array([difference, np.clip(low, -reference, difference), max(high, difference)])
+    low, high = stages["pooled"] = min(low, difference), max(high, difference)
+    low, high = stages["floor"] = max(low, -reference), high
+    adjusted = tuple(rule for (_, before), (rule, after) in pairwise(stages.items()) if after != before)
+
+    ends = np.array([difference, low, high])
     ends[np.abs(ends) <= 1e-9 * reference] = 0  # Rounding.
     difference, low, high = ends.tolist()
     has_cases = held_out.cases >= FEWEST_CASES
     outcome = _outcome(low, high, metric) if has_cases else "too little data"
     equivalent = has_cases and max(-low, high) <= MARGIN * simpler
     relative = tuple((ends / (reference or 1)).tolist())
-    by_splits = held_out.corrected(held_out.scores(model, metric) - held_out.scores(against, metric), metric)
-    return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative, by_splits)
+    return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative, by_splits, adjusted)
 
 
-def _interval_over_splits(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float]:
+def _by_ratio(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float] | None:
+    """Errors that lie far apart, as on an exact line, vary by a factor, and their differences hide the gap."""
     own = held_out.scores(model, metric)
     other = held_out.scores(against, metric)
-    reference = held_out.overall(against, metric)
-    if metric in RMSES and min(own.min(), other.min()) > 0 and held_out.overall(model, metric) > 2 * reference:
-        # Errors this far apart, as on an exact line, vary by a factor, and their differences hide the gap.
-        low, high = reference * np.expm1(held_out.corrected(np.log(own / other), metric)[1:])
-        return low, high
-    return held_out.corrected(own - other, metric)[1:]
+    smaller, larger = sorted(held_out.overall(key, metric) for key in (model, against))
+    if metric not in RMSES or min(own.min(), other.min()) <= 0 or larger <= 2 * smaller:
+        return None
+    low, high = held_out.overall(against, metric) * np.expm1(held_out.corrected(np.log(own / other), metric)[1:])
+    return low, high
 
 
 def _outcome(low: float, high: float, metric: str) -> str:

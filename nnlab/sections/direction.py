@@ -24,9 +24,12 @@ def what_matters(study: Study) -> str:
         return "" if is_alone else "No single column clearly matters most."
     leading = study.problem.encoder.names[reliance.order[0]]
     way = which_way(study, reliance.direction)
-    if is_alone and reliance.direction.effect:
-        return f"{way[0].upper()}{way[1:]}."
-    return markup(t"The model relies {Safe('' if is_alone else 'most ')}on {leading:name}: {way}.")
+    relies = markup(t"The model relies {Safe('' if is_alone else 'most ')}on {leading:name}")
+    if not reliance.direction.effect:
+        return markup(t"{relies}: {way}.")
+    # The effect is not the saved model's own.
+    effect = markup(t"In a plain linear fit, {way}.")
+    return effect if is_alone else markup(t"{relies}. {effect}")
 
 
 def which_way(study: Study, direction: Direction) -> Safe:

@@ -13,9 +13,9 @@ from nnlab.sections.terms import Quantity, between, told_apart
 MOST_FEATURES = 12
 MOST_ROWS = 24
 LACKS = {
-    "collinear": "other inputs can stand in for each, or it does not vary",
-    "separates": "each separates the classes, alone or with others",
-    "alone": "each rests on one row, or on one group or stretch of rows",
+    "collinear": "that others can stand in for, or that does not vary",
+    "separates": "that separates the classes, alone or with others",
+    "alone": "that rests on one row, or on one group or stretch of rows",
 }
 ERRORS = {
     "HC4": "The intervals allow for an unequal spread (HC4).",
@@ -179,5 +179,5 @@ def _lacks(study: Study) -> Prose | None:
         inputs = names(dict.fromkeys(effect.input.name for effect in lacking))
         classes = dict.fromkeys(effect.classes[0] for effect in lacking if effect.classes)
         where = Safe(f" on {names(classes)}" if len(study.problem.classes) > 2 else "")
-        sentences.append(markup(t"No effect{where} is given for {inputs}, as {reason}."))
+        sentences.append(markup(t"No effect{where} is given for an input {reason}: {inputs}."))
     return prose(*sentences) if sentences else None

@@ -112,9 +112,9 @@ def _reservations(study: Study) -> list[str]:
     elif standing.loss == "not lower":
         sentences.append(f"A test finds a link, but by its {loss} the model is no better than guessing.")
     elif standing.loss == "lower":
-        sentences.append("The size of the gain is uncertain.")
+        sentences.append(f"By {loss}, though, the gain is uncertain, and could be nil.")
     if standing.link == "unconfirmed" and study.problem.time:
-        sentences.append("Trends or seasons could explain all of it.")
+        sentences.append("Trends or seasons, such as a weekly cycle, could explain all of it.")
     elif standing.link == "unconfirmed":
         sentences.append("The test for a signal does not confirm it.")
     return sentences

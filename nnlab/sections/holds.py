@@ -22,6 +22,13 @@ from nnlab.sections.terms import (
 
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
+ADJUSTMENTS = {
+    "ratio": "Where one error is over twice the other, the table applies the equation to the logarithm of their ratio.",
+    "unseen gain": "The table widens an interval that leaves out a gain which so few rows could hide.",
+    "pooled": "The table widens an interval that would leave out the difference over all rows.",
+    "floor": "An interval stops where a score would fall below zero.",
+}
+
 
 def section(study: Study) -> Blocks:
     scores = _class_scores(study) if study.problem.labels else _number_scores(study)
@@ -149,8 +156,10 @@ def _verdicts(study: Study) -> Html:
     caption = (
         "Each difference is the first model's score less the second's. A model is better or worse only if the "
         "interval excludes zero. “Not distinguishable” is no proof of a tie: the interval shows what could have "
-        f"been missed. “Within {MARGIN:.0%}” means that all of it lies within that share of the simpler model's score."
+        "been missed."
     )
+    if any(verdict.equivalent for verdict in study.verdicts):
+        caption += f" “Within {MARGIN:.0%}” means that all of it lies within that share of the simpler model's score."
     return table(columns, caption, words=columns)
 
 
@@ -164,20 +173,16 @@ def _method(study: Study) -> Prose:
     """Give the equation with what it yields, and say where the table departs from that."""
     verdict = study.verdicts[0]
     printed = _gaps(study, verdict, (verdict.difference, verdict.low, verdict.high))
-    mean, low, high = plain = _gaps(study, verdict, verdict.by_splits)
+    mean, low, high = _gaps(study, verdict, verdict.by_splits)
     sentences = [
         rf"The $J$ = {len(study.held_out.splits)} splits share rows, so with $\bar d$ and $s$ the mean and the",
         f"standard deviation of their differences, the interval starts from Nadeau and Bengio's:\n\n{EQUATION}\n\n",
         "For the AUC, the ratio of rows counts 1.5 times." if verdict.metric == "auc" else "",
         f"For the first comparison that gives {mean} ({between(low, high)}).",
     ]
-    if plain[0] != printed[0]:
+    if mean != printed[0]:
         sentences.append("The table's difference is that over all held-out rows together.")
-    if plain[1:] != printed[1:]:
-        sentences.append(
-            "The table's interval is adjusted: it holds that difference and any gain that so few rows could hide, "
-            "it allows no score below zero, and it follows the ratio of two errors that lie far apart."
-        )
+    sentences += [words for rule, words in ADJUSTMENTS.items() if any(rule in own.adjusted for own in study.verdicts)]
     return prose(*sentences)
 
 
@@ -210,7 +215,7 @@ def _tests(study: Study) -> Prose | None:
         f"**{question}** {_result(study.signal)} The *p-value* is how often the features explain as much {shuffled}, "
         "which breaks any real link."
     ]
-    if study.signal.found:  # Without one, a curve has nothing to be a curve in.
+    if study.may_be_curved:
         line = "boundary" if study.problem.labels else "line"
         tests.append(
             f"**Is there more than a straight {line} can hold{', in logs' if study.scales.has_logs else ''}?** "

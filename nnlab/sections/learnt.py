@@ -16,7 +16,7 @@ from nnlab.models.examples import Scaler
 from nnlab.sections import classes, effects, fitted
 from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
 from nnlab.sections.direction import which_way
-from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit, whom
+from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit
 
 MOST_CLASSES = 6
 LOCAL_EFFECTS = (
@@ -64,8 +64,12 @@ def _which(study: Study) -> str:
 def _doubt(study: Study) -> str:
     if study.signal.found:
         return ""
-    cause = "trends, seasons or chance" if study.problem.time else "chance"
-    return f"**The test found no signal, so what follows may come from {cause}.**"
+    if study.standing.link == "none":
+        cause = "trends, seasons or chance" if study.problem.time else "chance"
+        return f"**The test found no signal, so what follows may come from {cause}.**"
+    if study.problem.time:
+        return "**The test found nothing beyond trends and seasons, so what follows may describe those.**"
+    return "**The scores show a link, but the test for a signal does not confirm it.**"
 
 
 def _penalty(study: Study) -> str:
@@ -93,7 +97,7 @@ def _intervals(study: Study) -> str:
         own, low, high = target.values([prediction, *ends], 3)
         examples.append(f"from {low} to {high} for a prediction of {own}")
     runs = ", and ".join(dict.fromkeys(examples))
-    return markup(t"Each prediction has an interval that should hold nine in ten {whom(study)}. It runs {runs}.")
+    return markup(t"Each prediction has an interval, made to hold nine in ten of the held-out rows. It runs {runs}.")
 
 
 def _equation(study: Study) -> Blocks:
@@ -106,6 +110,8 @@ def _equation(study: Study) -> Blocks:
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
     inputs, outputs = study.scales.names(problem.inputs, fitted.output_names(problem))
     remarks = [symbol_key(fit, inputs, outputs)]
+    if labelled := [feature for feature in problem.encoder.features if feature.levels and feature.input_names]:
+        remarks.append(markup(t"An input such as {labelled[0].input_names[0]:name} is 1 where that holds, and else 0."))
     if study.scales.log_target:
         factor = number(float(np.exp(study.predictor.shift)))
         remarks.append(f"The prediction is {factor} times its exponential, which makes it a mean.")

@@ -57,8 +57,8 @@ def _design(study: Study) -> list[str | None]:
         f"{count(len(problem.distinct.X), 'row')}, using nnlab {version('nnlab')}.",
         logs and f"We took logarithms of {logs}, a choice made once, before the splits.",
         f"We compared a constant baseline, {linear}, and a neural network",
-        f"with one hidden layer of tanh units and weight decay, on {scheme}",
-        f"of a sample of {rows:,} rows." if rows < len(problem.distinct.X) else "of all rows.",
+        f"with one hidden layer of tanh units and weight decay, on {scheme}.",
+        f"These used a sample of {rows:,} rows." if rows < len(problem.distinct.X) else "",
         problem.group and markup(t"Rows that share a value of {problem.group:name} stayed on one side of each split."),
         "Standardisation and both penalties were learnt from each split's training rows alone.",
         "So was the filling of missing values from the other features." if study.held_out.examples.has_gaps else "",
@@ -67,11 +67,11 @@ def _design(study: Study) -> list[str | None]:
 
 def _inference(study: Study) -> list[str]:
     loss = "log loss" if study.problem.labels else "RMSE of the logarithm" if study.scales.log_target else "RMSE"
+    curvature = ", and any beyond a linear one by flipping the signs of residuals (Hemerik, Goeman and Finos 2020)"
     return [
         f"Differences in held-out {loss} have 95% intervals corrected for the overlap of the splits",
         "(Nadeau and Bengio 2003). At the 5% level, any association between features and target was tested by",
-        "permutation (Ojala and Garriga 2010), and any beyond a linear one by flipping the signs of residuals",
-        "(Hemerik, Goeman and Finos 2020).",
+        f"permutation (Ojala and Garriga 2010){curvature if study.may_be_curved else ''}.",
         "The model with the lowest held-out loss, or a simpler one within 1% of it, was refitted on all rows.",
         "A simpler model that made no mistake was preferred." if study.why_saved == "faultless" else "",
         "Given a signal, the baseline was passed over." if study.why_saved == "signal" else "",
@@ -80,7 +80,7 @@ def _inference(study: Study) -> list[str]:
 
 def _explanation(study: Study) -> list[str]:
     sentences = []
-    if study.effects.each:
+    if not all(effect.lack for effect in study.effects.each):
         sentences.append(f"Effects come from one unpenalised linear fit, with {ERRORS[study.effects.errors]}.")
     if study.saved.is_constant:
         return sentences

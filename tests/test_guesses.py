@@ -151,11 +151,12 @@ def test_a_line_through_few_rows_is_no_alarm_but_a_converted_unit_is():
     assert alarms(prepared(loads.assign(y=(loads.load_kg * 2.20462).round(4)).drop(columns="extension_mm")))
 
 
-def test_a_row_number_that_goes_with_the_target_is_left_out_and_named():
-    frame = line().assign(turn=range(1, 121))
+@pytest.mark.parametrize(("name", "first"), [("turn", 1), ("obs", 4001)])
+def test_a_row_number_that_goes_with_the_target_is_left_out_and_named(name, first):
+    frame = line().assign(**{name: range(first, first + 120)})
     assert not cautions(prepared(frame))
-    tracked = prepared(frame.assign(y=frame.y + frame.turn))
-    assert roles(tracked)["turn"] == "left out" and "-p as_is turn" in " ".join(cautions(tracked))
+    tracked = prepared(frame.assign(y=frame.y + frame[name]))
+    assert roles(tracked)[name] == "left out" and f"-p as_is {name}" in " ".join(cautions(tracked))
 
 
 def test_a_blank_that_means_something_gets_an_input():

@@ -61,7 +61,7 @@ def drifts(moments: Any, X: Array, Y: Array) -> bool:
     times = _ranks(moments[is_dated])
     target = _means(Y[is_dated], times)
     resemblance = np.mean(_resemblance(target))
-    if resemblance > 0.05 and _chance_of(resemblance, len(target)) < 0.01:
+    if resemblance > 0.05 and _chance_of(resemblance, len(target)) < 0.002:
         return True
     steps = np.arange(len(target))
     if min(_chance_of(resemblance, len(target)), evidence.association(steps, target)) > 0.1:

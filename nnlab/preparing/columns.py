@@ -114,8 +114,8 @@ def counts_the_rows(column: str, values: Any) -> bool:
 
 def may_measure(column: str, reason: Reason) -> bool:
     """Whether a column that was left out for numbering the rows could be an amount, such as an atomic number."""
-    is_serial = reason == Reason.IDENTIFIER and SERIAL.fullmatch(column) and not IDENTIFIER.fullmatch(column)
-    return reason == Reason.ROW_COUNT or bool(is_serial)
+    is_unclear = (SERIAL.fullmatch(column) or CASE_WORD.fullmatch(column)) and not IDENTIFIER.fullmatch(column)
+    return reason == Reason.ROW_COUNT or (reason == Reason.IDENTIFIER and bool(is_unclear))
 
 
 def holds_dates(column: str, present: Any) -> bool:

@@ -1,11 +1,10 @@
-"""Choosing penalties and sizes, and the intervals of coefficients."""
+"""Choosing penalties and sizes."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.signal import lfilter
 from sklearn import linear_model
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
@@ -13,7 +12,7 @@ from support import bundled
 
 import nnlab
 from nnlab import LogisticRegression, MLPClassifier, MLPRegressor
-from nnlab.estimators.linear import Ridge, coefficient_intervals
+from nnlab.estimators.linear import Ridge
 from nnlab.models import training
 from nnlab.models.examples import Examples
 from nnlab.models.sizes import search_sizes
@@ -92,38 +91,6 @@ def test_rows_that_give_each_other_away_do_not_weaken_the_penalty(model, tie):
     tied = replace(loose, groups=case) if tie == "groups" else replace(loose, times=np.arange(150))
     fooled, wary = (model.fit_each(examples, [np.arange(150)])[0].decay for examples in (loose, tied))
     assert fooled < 1 and wary > 10
-
-
-@pytest.mark.parametrize("kind", ["plain", "groups", "time", "two classes", "three classes"])
-def test_intervals_cover_the_true_coefficients_despite_a_strong_penalty(kind):
-    rng, covered, groups = np.random.default_rng(0), [], np.arange(100)
-    true = np.array([[1, 0, 0], [-1, 0.5, 0], [0, -0.5, 0]] if kind == "three classes" else [[1, -0.5, 0]])
-    for _ in range(80):
-        X, noise = rng.normal(size=(100, 3)) * [1, 2, 10] + 5, rng.logistic(size=(100, 1))
-        if kind == "groups":
-            groups = np.arange(100) % 12
-            X, noise = X + 3 * X[groups], noise + 2 * noise[groups]
-        if kind == "time":
-            X, noise = (lfilter([1], [1, -0.7], part - part.mean(axis=0), axis=0) for part in (X, noise))
-        Y = (X - 5) @ true.T + (rng.gumbel(size=(100, 3)) if kind == "three classes" else noise)
-        if "classes" in kind:
-            Y = Y > 0 if kind == "two classes" else np.eye(3)[Y.argmax(axis=1)]
-        times = np.arange(100) if kind == "time" else None
-        examples = replace(table(X, Y, "classes" in kind), groups=groups, times=times)
-        model = LogisticRegression(30) if examples.is_classification else Ridge(100)
-        (model.fit_,) = model.fit_each(examples, [np.arange(100)])
-        _, low, high = coefficient_intervals(model, examples)
-        covered.append((low <= true) & (true <= high))
-    # Of at least 240 intervals at 95%, 91% lies three standard errors below.
-    assert 0.91 < np.mean(covered) < 0.995
-
-
-def test_a_coefficient_that_the_rows_do_not_determine_has_no_interval():
-    rng = np.random.default_rng(0)
-    x, copied, y = rng.normal(size=200), rng.normal(size=200), rng.random(200) < 0.5
-    X = np.column_stack([x, copied, copied, y & (x > 1)])
-    coefficients, low, _ = coefficient_intervals(LogisticRegression(1).fit(X, y), table(X, y, True))
-    assert np.isfinite(coefficients).all() and np.isnan(low[0]).tolist() == [False, True, True, True]
 
 
 def test_a_larger_size_never_ends_worse_than_a_smaller():

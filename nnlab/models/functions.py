@@ -27,10 +27,10 @@ def logistic_slope(a: Array) -> Array:
 
 
 def tanh(z: Array) -> Array:
-    if z.size < 1000 or z.dtype == np.float32:
+    if z.size < 1000 and z.dtype == np.float64:  # In single precision, a network must not depend on its stack's size.
         np.tanh(z, z)
         return z
-    # On many doubles, 1 − 2 / (1 + exp(2z)) takes half the time of np.tanh.
+    # On many numbers, 1 − 2 / (1 + exp(2z)) takes half to two thirds of the time of np.tanh.
     z += z
     np.exp(z, z)
     z += 1

@@ -157,7 +157,7 @@ def descent():
 def linear(penalty):
     examples = load("spambase")
     splits = stratified_splits(examples, 0.7, 30, 0)
-    newton = linear_model.LogisticRegression(C=1 / penalty if penalty else np.inf, solver="newton-cholesky")
+    newton = linear_model.LogisticRegression(alpha=penalty, solver="newton-cholesky")
     peers = {"scikit-learn newton-cholesky": (scikit_on_splits(newton, examples, splits), 2)}
     return Contest(
         f"{'Ridge' if penalty else 'Logistic'} fits on 30 splits of Spambase (test error)",

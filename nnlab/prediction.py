@@ -202,7 +202,7 @@ def _amounts(model: Regressor, frame: Any, mark: str, notes: list[str]) -> dict[
     if (ends := model.predict_interval(frame)) is not None:
         answers |= {"low": ends[:, 0], "high": ends[:, 1]}
         notes.append("Low and high are the ends of a 90% prediction interval.")
-    spell = _percentage if getattr(model, "target_unit_", "") == "%" else repr
+    spell = _percentage if model.target_unit_ == "%" else repr
     return {heading: _written(values, mark, spell) for heading, values in answers.items()}
 
 

@@ -193,7 +193,7 @@ def test_logistic_regression_agrees_with_r(r_answers):
 
 def test_ridge_models_agree_with_scikit_learn(body):
     X, y = standardised(body[0]), body[1]
-    theirs = linear_model.LogisticRegression(C=1 / 3, tol=1e-12, solver="newton-cholesky").fit(X, y)
+    theirs = linear_model.LogisticRegression(alpha=3, tol=1e-12, solver="newton-cholesky").fit(X, y)
     ours = LogisticRegression(penalty=3).fit(X, y)
     assert_allclose(ours.coef_, theirs.coef_, atol=1e-6)
     assert np.isnan(ours.p_values_).all()
@@ -276,7 +276,7 @@ def test_three_classes_agree_with_scikit_learn(rows, columns, tolerance):
     rng = np.random.default_rng(0)
     X = standardised(pd.DataFrame(rng.normal(size=(rows, columns)))).to_numpy()
     y = (X[:, :3] + rng.gumbel(size=(rows, 3))).argmax(axis=1)
-    theirs = linear_model.LogisticRegression(C=1 / 3, tol=1e-12, max_iter=10**4).fit(X, y)
+    theirs = linear_model.LogisticRegression(alpha=3, tol=1e-12, max_iter=10**4).fit(X, y)
     ours = LogisticRegression(penalty=3).fit(X, y)
     assert_allclose(ours.coef_, theirs.coef_, atol=tolerance)
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=tolerance)

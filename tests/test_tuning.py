@@ -75,7 +75,9 @@ def test_chosen_penalties_do_as_well_as_scikit_learns():
         y = X @ rng.normal(0, strength, inputs) + rng.logistic(size=len(X))
         ridges = Ridge(), linear_model.RidgeCV(np.logspace(-3, 5, 30))
         squares = [np.square(m.fit(X[:rows], y[:rows]).predict(X[rows:]) - y[rows:]).mean() for m in ridges]
-        search = GridSearchCV(linear_model.LogisticRegression(), {"C": np.logspace(-3, 2, 6)}, scoring="neg_log_loss")
+        search = GridSearchCV(
+            linear_model.LogisticRegression(), {"alpha": np.logspace(3, -2, 6)}, scoring="neg_log_loss"
+        )
         chances = [m.fit(X[:rows], y[:rows] > 0).predict_proba(X[rows:]) for m in (LogisticRegression("auto"), search)]
         ratios.append([np.divide(*squares), np.divide(*(log_loss(y[rows:] > 0, p) for p in chances))])
     assert np.all(np.mean(ratios, axis=0) < 1.02)

@@ -57,6 +57,8 @@ def test_a_cell_computes_in_the_open_or_narrates_collapsed(name):
         assert cell.source.startswith("# ") or not is_collapsed  # JupyterLab shows a collapsed cell's first line.
         if not is_collapsed:
             assert len(cell.source.splitlines()) <= 20
+            # A longer line would wrap on the page.
+            assert "parameters" in tags(cell) or max(map(len, cell.source.splitlines()), default=0) <= 88
             assert not re.search(r"lab\.(prose|figure|table)", cell.source)
         elif "check" not in tags(cell):
             # A threshold would be a decision.

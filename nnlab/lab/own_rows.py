@@ -147,13 +147,13 @@ def split(
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OwnNetwork(Fit):
-    """A network whose outputs come from a notebook's own function of standardised rows and the weights."""
+    """A network whose outputs come from a notebook's own function of standardised rows."""
 
-    output: Callable[[Array, Array], Array]
+    output: Callable[[Array], Array]
 
     @np.errstate(all="ignore")
     def outputs(self, X: Array) -> Array:
-        return self.scale_y.undo(self.output(self.scale_x.apply(X), self.weights)[:, np.newaxis])
+        return self.scale_y.undo(self.output(self.scale_x.apply(X))[:, np.newaxis])
 
     @property
     def has_blown_up(self) -> bool:
@@ -192,19 +192,22 @@ class Standardised:
         return replace(net.fit_, scale_x=self.sample.scale_x, scale_y=self.sample.scale_y)
 
     def network(
-        self, output: Callable[[Array, Array], Array], weights: Array, steps: int, converged: bool, activation: str
+        self, output: Callable[..., Array], weights: Array, f: Any, steps: int = 0, converged: bool = True
     ) -> OwnNetwork:
         """Wrap a fit of one hidden layer for figures and equations. `weights` are in neuralnet's order.
 
-        If `output(X, weights)` does not follow the named activation, the equations call that function f.
+        The equations name the activation if `output(X, weights, f)` follows one of neuralnet's, and else call it f.
         """
         inputs = self.X.shape[1]
-        shape = Network((inputs, len(weights) // (inputs + 2), 1), activation)
+        shape = Network((inputs, len(weights) // (inputs + 2), 1), "f")
         scales = self.sample.scale_x, self.sample.scale_y
-        own = OwnNetwork(shape, weights, *scales, bool(converged), steps, output=output)
+        own = OwnNetwork(shape, weights, *scales, bool(converged), steps, output=lambda X: output(X, weights, f))
         X = self.examples.X[:500]
-        is_named = np.allclose(own.outputs(X), Fit(shape, weights, *scales).outputs(X))
-        return own if is_named else replace(own, network=replace(shape, activation="f"))
+        for activation in "tanh", "logistic":
+            named = replace(shape, activation=activation)
+            if np.allclose(own.outputs(X), Fit(named, weights, *scales).outputs(X)):
+                return replace(own, network=named)
+        return own
 
     def step_limit(self, wanted: int) -> int:
         """Return how many steps a fit may take. Each costs more on a large table, so there the limit falls."""

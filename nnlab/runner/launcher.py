@@ -90,7 +90,7 @@ def kill(process: psutil.Process) -> None:
 
 def _serve(runner: psutil.Process, modules: Sequence[str]) -> None:
     gc.disable()
-    for module in ["nnlab.runner.kernel_app", *modules]:
+    for module in ["nnlab.runner.kernel_app", "ipykernel.debugger", *modules]:
         with suppress(Exception):  # The notebook's own import will name the fault.
             import_module(module)
     gc.freeze()

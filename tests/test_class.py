@@ -11,10 +11,14 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
+from right_ways import RIGHT_WAYS
 from small_lab import class_lab, rows_of, save, sheet, small_lab, solve, tree, zipped
-from support import ROOT, STEMS, nnlab_command, page, words
+from support import QUICK, ROOT, STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue, cli
+from nnlab.classroom import gradebook, handouts
+from nnlab.classroom.ledger import Attempt
+from nnlab.classroom.rubric import Rubric
 from nnlab.runner import cells
 
 NAMES = {
@@ -96,7 +100,7 @@ def download(folder, site):
 
 @pytest.mark.parametrize(
     ("site", "jobs"),
-    [(moodle, 1), (canvas, 4), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(moodle, 4), (canvas, 1)])],
+    [(canvas, 4), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(canvas, 1), (moodle, 1), (moodle, 4)])],
 )
 def test_a_term(term, site, jobs):
     download(term, site)
@@ -278,6 +282,29 @@ def test_folders_of_0_2_are_marked_against_and_added_to(tmp_path):
     assert "as it was handed out" in batch(old, status=2).stderr
 
 
+@pytest.mark.parametrize("stem", STEMS.values())
+def test_a_handout_of_0_2_fits_its_own_lab_and_none_of_todays(tmp_path, stem):
+    released = shutil.copy(ROOT / f"tests/cases/released_notebooks/{stem}.ipynb.json", tmp_path / f"{stem}.ipynb")
+    handout = handouts.exercises(released)
+    del handout.metadata["nnlab"]  # 0.2 did not stamp its exercises.
+    todays = [Rubric(catalogue.lab_notebook(lab), is_named=named) for lab in catalogue.LABS for named in (True, False)]
+    for notebook in handout, cells.read(released):
+        assert Rubric(released).fit(notebook) and not any(rubric.fit(notebook) for rubric in todays)
+
+
+def test_a_labs_handout_fits_only_its_own():
+    """All three have a sigmoid."""
+    labs = list(map(catalogue.lab_notebook, catalogue.LABS))
+    given = list(map(handouts.exercises, labs))
+    fits = [[bool(rubric.fit(handout)) for handout in given] for rubric in map(Rubric, labs)]
+    assert fits == [[True, False, False], [False, True, False], [False, False, True]]
+
+
+def test_notebooks_of_an_unknown_lab_are_not_taken_for_copies():
+    rows = gradebook.by_file(Attempt(name, "unknown lab", author="Ann", discussion=ESSAY) for name in "ab")
+    assert [row.flags for row in rows] == [[], []]
+
+
 @pytest.mark.slow
 def test_a_batch_keeps_the_exercises_that_were_handed_out_and_names_a_shared_seed(tmp_path):
     save(small_lab(), tmp_path / "sums.ipynb")
@@ -325,11 +352,11 @@ def test_no_printed_line_is_lost(tmp_path):
 @pytest.mark.slow
 def test_marks_do_not_depend_on_load(tmp_path):
     """The checks themselves print, so their verdicts come last in a flood."""
-    loop = "for step in range(10_000): print(step, flush=True)\n    return x + x"
-    for name in "abcd":
-        save(small_lab(("return x + x", loop)), tmp_path / f"in/{name}.ipynb")
-    nnlab_command("mark", "in", "--lab", save(small_lab(), tmp_path / "lab.ipynb"), "--jobs", 4, cwd=tmp_path)
-    assert [(row["status"], row["passed"]) for row in rows_of(tmp_path / "marks/marks.csv")] == [("ok", "2")] * 4
+    loop = "for step in range(10_000): print(step, flush=True)\n    return x * x"
+    for name in "abc":
+        save(small_lab(("return x * x", loop)), tmp_path / f"in/{name}.ipynb")
+    nnlab_command("mark", "in", "--lab", save(small_lab(), tmp_path / "lab.ipynb"), "--jobs", 3, cwd=tmp_path)
+    assert [(row["status"], row["passed"]) for row in rows_of(tmp_path / "marks/marks.csv")] == [("ok", "2")] * 3
 
 
 def with_body(notebook, function, body):
@@ -339,24 +366,26 @@ def with_body(notebook, function, body):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("lab", catalogue.LABS)
-def test_a_term_with_a_bundled_lab(tmp_path, lab):
+@pytest.mark.parametrize(("lab", "endless"), [("sex", "sigmoid"), ("spam", "should_stop"), ("mortality", "predict")])
+def test_a_term_with_a_bundled_lab(tmp_path, lab, endless):
     (tmp_path / "roster.csv").write_text("name,seed\nann,101\nbo,102\ncy,103\ndi,104")
-    batch(tmp_path, lab)
+    batch(tmp_path, lab, *QUICK[lab])
     full = cells.read(catalogue.lab_notebook(lab))
     functions = [cell.source.partition("(")[0].removeprefix("def ") for cell in cells.tagged(full, "exercise")]
     paths = {name: tmp_path / f"class/handout/{name}/{STEMS[lab]}.ipynb" for name in ("ann", "bo", "cy", "di")}
     tried = solve(paths["ann"], full)
+    for cell, function in zip(cells.tagged(tried, "exercise"), functions, strict=True):
+        cell.source = RIGHT_WAYS[function][-1]
     for cell in cells.tagged(tried, "experiment"):
         cell.source = f"def {functions[0]}(*arguments): 1 / 0" if cell.cell_type == "code" else cell.source
     files = {
         "ann.ipynb": tried,
         "bo.ipynb": nbformat.read(paths["bo"], 4),
-        "cy.ipynb": with_body(solve(paths["cy"], full), functions[0], "while True: pass"),
+        "cy.ipynb": with_body(solve(paths["cy"], full), endless, "while True: pass"),
         "di.ipynb": with_body(solve(paths["di"], full), functions[-1], "return 0"),
     }
     (tmp_path / "in.zip").write_bytes(zipped(files))
-    mark(tmp_path, "in.zip", "--timeout", 10)
+    mark(tmp_path, "in.zip", "--timeout", 5)
     rows = rows_of(tmp_path / "marks/marks.csv")
     total = len(functions)
     assert [(row["status"], int(row["passed"]), row["flags"]) for row in rows] == [
@@ -365,5 +394,5 @@ def test_a_term_with_a_bundled_lab(tmp_path, lab):
         ("timed out", total - 1, ""),
         ("wrong", total - 1, ""),
     ]
-    assert rows[0]["agrees"] == "yes" and rows[2]["message"] == f"Never ends: {functions[0]}."
+    assert rows[0]["agrees"] == "yes" and rows[2]["message"] == f"Never ends: {endless}."
     assert "This cell failed" not in words(page(tmp_path / "marks/pages", "bo"))

@@ -72,7 +72,7 @@ def _keep_handed_out_lab(path: Path, folder: Path) -> None:
     if earlier and Rubric(earlier).stamp != Rubric(path).stamp:
         raise InputError(
             f"{folder} holds {path.stem} as it was handed out, with other exercises or checks, so it stays. Choose "
-            f"another --out, or, to add students, name that lab: {earlier}"
+            f"another --out. Or, to add students, give each an author and a seed, and name that lab: {earlier}"
         )
 
 

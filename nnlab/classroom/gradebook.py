@@ -115,9 +115,8 @@ def _counted(attempts: Sequence[Attempt], lab: str) -> Attempt:
 
 
 def _long_discussion(row: Row) -> str:
-    """Without its lab, a notebook's Discussion cannot be told from the prompt that everybody has."""
     text = " ".join(row.attempt.discussion.split())
-    return text if row.attempt.lab and len(text) >= SHORTEST_COPIED_TEXT else ""
+    return text if len(text) >= SHORTEST_COPIED_TEXT else ""
 
 
 def _seed_in_roster(row: Row) -> str:
@@ -125,7 +124,9 @@ def _seed_in_roster(row: Row) -> str:
 
 
 def _flag_alike(rows: Sequence[Row], what: str, key: Callable[[Row], Hashable]) -> None:
-    for alike in _grouped(filter(key, rows), lambda row: (row.attempt.lab, key(row))).values():
+    """Notebooks of an unknown lab are left out: they may be one student's two labs, or share only a prompt."""
+    known = [row for row in rows if row.attempt.lab and key(row)]
+    for alike in _grouped(known, lambda row: (row.attempt.lab, key(row))).values():
         for row in alike if len(alike) > 1 else []:
             others = [other.name for other in alike[:4] if other is not row][:3]
             rest = [f"{more:,} more"] if (more := len(alike) - 1 - len(others)) else []

@@ -68,6 +68,8 @@ class Rubric:
         kept, edited = self.compare_checks(notebook)
         if any(check.function in written.keys() & self.headings.keys() - alike for check in edited):
             return 0
+        if 2 * len(alike | {check.column for check in kept}) < len(self.visible):
+            return 0  # Another lab may well have a function or two in common.
         # Two versions of a lab may have the same headings, so only the teacher's word makes those enough.
         return len(kept) + (len(alike) if self.is_named or kept else 0)
 

@@ -134,13 +134,13 @@ def _row_notes(problem: Problem) -> Iterator[str]:
     if problem.time:
         undated = " A row that lacks it goes with the row above." if decided.time_has_gaps else ""
         yield f"{problem.time!r} is the time: the checks test on later rows than they train on.{undated}"
-    if decided.repeats.twins:
-        yield (
-            f"An earlier row's features come again in {count(decided.repeats.twins, 'row')}. "
-            "The checks keep such rows on one side of each split."
-        )
     if decided.repeats.copies and decided.chosen.copies == "once":
         yield _copies(problem)
+    if decided.repeats.twins:
+        yield (
+            f"{'Besides the copies, an' if decided.repeats.copies else 'An'} earlier row's features come again in "
+            f"{count(decided.repeats.twins, 'row')}. The checks keep such rows on one side of each split."
+        )
 
 
 def _copies(problem: Problem) -> str:

@@ -18,8 +18,8 @@ LACKS = {
     "alone": "that rests on one row, or on one group or stretch of rows",
 }
 ERRORS = {
-    "HC4": "The intervals allow for an unequal spread (HC4).",
-    "Wald": "The intervals are Wald's.",
+    "HC4": "The intervals allow for some rows being harder to predict than others.",
+    "Wald": "Each interval is about two standard errors either way, in log odds.",
     "groups": "The intervals come from leaving out each group in turn.",
     "time": "The intervals come from leaving out five stretches of time in turn. A shared trend can make an effect.",
 }
@@ -152,6 +152,7 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
         what = f"the odds of “{problem.classes[1]}” multiply" if len(problem.classes) == 2 else "the odds multiply"
     sentences = [
         f"How {what} with each input, while the others stay as they are.",
+        *(["Odds are one chance over another: 75% against 25% is odds of 3."] if problem.labels else []),
         f"All come from one {'logistic' if problem.labels else 'least-squares'} fit without a penalty,",
         "which is not the saved model, and which draws a straight line through any curve.",
         ERRORS[effects.errors],

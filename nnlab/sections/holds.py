@@ -177,6 +177,7 @@ def _method(study: Study) -> Prose:
     sentences = [
         rf"The $J$ = {len(study.held_out.splits)} splits share rows, so with $\bar d$ and $s$ the mean and the",
         f"standard deviation of their differences, the interval starts from Nadeau and Bengio's:\n\n{EQUATION}\n\n",
+        "Here $t$ is Student's factor for 95%, which is a little over 2 unless the splits are very few.",
         "For the AUC, the ratio of rows counts 1.5 times." if verdict.metric == "auc" else "",
         f"For the first comparison that gives {mean} ({between(low, high)}).",
     ]

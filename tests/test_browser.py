@@ -5,11 +5,14 @@
 import base64
 import re
 import shutil
+from io import BytesIO
 
 import nbformat
+import numpy as np
 import pytest
 from browsing import browser, jupyterlab  # noqa: F401
 from bs4 import BeautifulSoup
+from matplotlib.image import imread
 from support import STEMS
 
 pytestmark = pytest.mark.browser
@@ -73,6 +76,18 @@ def test_figure_text_is_legible_on_a_phone(opened, stem):
         assert smallest * width / float(re.search(r'width="([\d.]+)pt"', svg)[1]) > 9.4
 
 
+def test_on_a_phone_the_worked_row_is_whole_and_a_shadow_marks_what_is_cut_off(opened):
+    def hidden_and_shaded(box):
+        edge = imread(BytesIO(box.screenshot()))[:, -3, :3]
+        return box.evaluate("box => box.scrollWidth > box.clientWidth"), np.median(edge) < 0.9
+
+    tab, _ = opened(STEMS["sex"], 375)
+    worked = tab.locator(".table", has_text=re.compile("Weight to|Value u")).all()
+    assert list(map(hidden_and_shaded, worked)) == [(False, False)] * 3
+    tab.set_viewport_size({"width": 200, "height": 900})
+    assert hidden_and_shaded(worked[0]) == (True, True)
+
+
 def test_code_prints_when_it_is_open_or_all_is_asked_for(opened):
     tab, _ = opened(STEMS["sex"], PRINTED_WIDTH)
     folded = tab.locator(".fold + .highlight")
@@ -91,6 +106,16 @@ def test_code_prints_when_it_is_open_or_all_is_asked_for(opened):
     assert printed() == folded.count() > 3
 
 
+def export(tab, entry):
+    tab.get_by_role("menuitem", name="File", exact=True).click()
+    tab.locator(".lm-Menu").get_by_text("Save and Export Notebook As").click()
+    with tab.expect_download(timeout=120_000) as download:
+        tab.locator(".lm-Menu").get_by_text(entry, exact=True).click()
+        if entry == "HTML":  # It asks whether to sanitise, which is the default.
+            tab.locator(".jp-Dialog .jp-mod-accept").click()
+    return BeautifulSoup(download.value.path().read_text("utf-8"), "html.parser")
+
+
 def test_jupyterlab_shows_an_executed_report_and_exports_it(browser, jupyterlab, default_reports, tmp_path):
     from playwright.sync_api import expect
 
@@ -105,21 +130,55 @@ def test_jupyterlab_shows_an_executed_report_and_exports_it(browser, jupyterlab,
     tab.goto(jupyterlab("done.ipynb"))
     expect(tab.locator(".jp-RenderedImage img").first).to_be_visible(timeout=120_000)  # Although it is not trusted.
 
-    def exported(entry):
-        tab.get_by_role("menuitem", name="File", exact=True).click()
-        tab.locator(".lm-Menu").get_by_text("Save and Export Notebook As").click()
-        with tab.expect_download() as download:
-            tab.locator(".lm-Menu").get_by_text(entry, exact=True).click()
-            if entry == "HTML":  # It asks whether to sanitise, which is the default.
-                tab.locator(".jp-Dialog .jp-mod-accept").click()
-        return BeautifulSoup(download.value.path().read_text("utf-8"), "html.parser")
-
-    ours = exported("Lab_report")
+    ours = export(tab, "Lab_report")
     assert ours.select(".finding, figcaption") == report.select(".finding, figcaption")
     assert "NameError" in ours.select_one(".error").text
-    stock = exported("HTML")
+    stock = export(tab, "HTML")
     assert len(stock.select(".jp-RenderedSVG img")) == len(report.select(".panels img"))
     assert len(stock.select(".caption")) == len(report.select("figcaption"))
+
+
+def test_jupyterlab_says_what_to_rerun_and_a_half_rerun_page_opens_with_a_caution(browser, jupyterlab):
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=120_000)
+    tab = browser.new_page(viewport={"width": 1280, "height": 1000})
+    tab.goto(jupyterlab("sex_classification.ipynb"))
+    expect(tab.get_by_text("| Idle")).to_be_visible()
+    parameters = tab.locator(".jp-CodeCell").filter(has_text="train_fraction: float")
+    reminder = tab.get_by_text("The results below are from before the change to")
+    controls = tab.locator(".widget-html img")  # They come from the last cell.
+
+    def run(entry, until):
+        tab.get_by_role("menuitem", name="Run", exact=True).click()
+        tab.locator(".lm-Menu").get_by_text(entry, exact=True).click()
+        if until is controls:
+            expect(controls).to_have_count(0)
+        expect(until.first).to_be_attached()
+        expect(tab.get_by_text("| Idle")).to_be_visible()
+
+    def exported():
+        tab.keyboard.press("Control+s")
+        expect(tab.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+        return export(tab, "Lab_report")
+
+    run("Run All Cells", until=controls)
+    assert not exported().select(".alarm")
+
+    tab.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTop = 0")
+    parameters.get_by_text("Hidden nodes in the lab's network").click()
+    tab.keyboard.press("Home")
+    tab.keyboard.press("Shift+End")
+    tab.keyboard.type("hidden = 2")
+    run("Run Selected Cell and Do not Advance", until=reminder)
+    assert "last ran before a cell above it" in exported().select_one("main > .alarm").text
+
+    run("Run Selected Cell and All Below", until=controls)
+    tab.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTop = 0")
+    expect(parameters).to_be_visible()
+    expect(reminder).to_have_count(0)
+    page = exported()
+    assert not page.select(".alarm") and page.select("img[alt*='layers of 4, 2, 1 nodes']")
 
 
 def test_a_notebook_runs_in_jupyterlab_and_its_controls_redraw_the_figure(browser, jupyterlab):

@@ -127,8 +127,9 @@ def scikit_on_splits(model, examples, splits):
 
 
 def descent():
-    """The functions are taken from the notebook's own cells."""
-    notebook, own = cells.read(catalogue.lab_notebook("sex")), {"np": np, "r": nnlab.r}
+    """The functions are those of a notebook that is written for many splits at once: the sex lab of nnlab 0.2."""
+    notebook = cells.read(ROOT / "tests/cases/released_notebooks/sex_classification.ipynb.json")
+    own = {"np": np, "r": nnlab.r}
     for cell in cells.tagged(notebook, "parameters", "exercise"):
         exec(cell.source, own)
     exec(next(cell.source for cell in notebook.cells if "def lab_mlp" in cell.source).partition("\n\n\n")[0], own)
@@ -148,7 +149,7 @@ def descent():
         random_state=0,
     )
     return Contest(
-        "The sex lab's gradient descent on 30 splits (test error)",
+        "A notebook's gradient descent on 30 splits, by `lab.stacked` (test error)",
         on_splits(nnlab.lab.stacked(own["lab_mlp"]), examples, splits),
         {"scikit-learn full-batch SGD": (scikit_on_splits(sgd, examples, splits), 5)},
     )

@@ -48,11 +48,10 @@ class Checker:
             if "check" in tags(cell):
                 exec(cell.source, self.namespace)
 
-    def check(self, function, *cases, using=None):
+    def check(self, function, *cases, using=None, hint=""):
         self.checks[function] = Check(function, cases, using or {})
 
     def __call__(self, function, source):
-        """Return the status and the reason."""
         namespace = dict(self.namespace)
         exec(source, namespace)
         with warnings.catch_warnings(action="ignore"):

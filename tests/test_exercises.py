@@ -3,6 +3,7 @@
 import ast
 import copy
 
+import numpy as np
 import pytest
 from live import QUICK, opened
 from numpy.testing import assert_allclose
@@ -80,7 +81,7 @@ def numbers(lab, functions=None):
 @pytest.mark.parametrize(("lab", "name"), EXERCISES)
 def test_a_mutant_that_passes_its_check_gives_the_labs_numbers(lab, name):
     each = mutants(solutions(lab)[name])
-    passing = [source for source in each if checker(lab)(name, source)[0] == "right"]
+    passing = [source for source in each if checker(lab)(name, source).status == "right"]
     assert len(each) >= 15 and len(passing) < len(each) / 4
     expected = passing and numbers(lab)
     for source in passing:
@@ -91,7 +92,7 @@ def test_a_mutant_that_passes_its_check_gives_the_labs_numbers(lab, name):
 def test_the_solution_and_three_other_ways_pass(lab, name):
     ways = [solutions(lab)[name], *RIGHT_WAYS[name]]
     assert len(set(ways)) == 4
-    assert [checker(lab)(name, source) for source in ways] == [("right", "does what its equation says")] * 4
+    assert [checker(lab)(name, source).status for source in ways] == ["right"] * 4
 
 
 @pytest.mark.slow
@@ -139,5 +140,14 @@ def test_other_right_ways_end_in_the_same_report(lab):
 )
 def test_a_check_says_what_is_off(lab, name, old, new, message):
     assert old in solutions(lab)[name]
-    status, reason = checker(lab)(name, solutions(lab)[name].replace(old, new))
-    assert status != "right" and message in reason
+    outcome = checker(lab)(name, solutions(lab)[name].replace(old, new))
+    assert outcome.status != "right" and message in outcome.reason
+
+
+def test_a_wrong_number_comes_with_its_place_and_a_call_that_gives_it():
+    source = solutions("mortality")["rprop_step"].replace("1.2 * step", "step")
+    outcome = checker("mortality")("rprop_step", source)
+    assert outcome.reason == "w has 0.95 at [0] where the test case has 0.94"
+    namespace = {"np": np}
+    exec(source, namespace)
+    assert eval(outcome.call, namespace)[0][0] == pytest.approx(0.95)

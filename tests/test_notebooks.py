@@ -153,6 +153,7 @@ def test_changed_maths_trains_the_sex_lab(sex, unchanged, old, new, function):
     assert [name for name, check in sex.checks.items() if check["status"] != "right"] == [function]
     assert f"The code of {function} differs" in found["finding"] and "The worked row is left out" in sex.text
     assert "The two disagree**, since our training" in sex.text
+    assert f"The test made this call:\n\n```python\n{function}(\n" in sex.text
     assert ("the gradient is not that of the loss" in sex.text) == (function == "sigmoid")
     sex.run(sex.edit(new, old), sex.cell(FINDING))
     assert f"not run since the change to {function}" in sex.results["finding"]

@@ -13,6 +13,13 @@ TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
+class Outcome:
+    status: str  # "right", "wrong" or "unwritten".
+    reason: str
+    call: str = ""  # The call that went wrong.
+
+
+@dataclass(frozen=True)
 class Check:
     """`cases` pairs arguments with what they must give. In both, a list is an array.
 
@@ -24,25 +31,47 @@ class Check:
     cases: Sequence[tuple[tuple[Any, ...], Any]]
     using: Mapping[str, Any]  # Stand-ins for the functions that it calls, so that one slip costs one mark.
 
-    def run(self, namespace: dict[str, Any]) -> tuple[str, str]:
-        """Return "right", "wrong" or "unwritten", and the reason."""
+    def run(self, namespace: dict[str, Any]) -> Outcome:
         replaced = {name: namespace.get(name) for name in self.using}
         namespace.update(self.using)
         try:
             with np.errstate(all="ignore"):
                 for arguments, expected in self.cases:
-                    given = _arrays(arguments)
-                    if fault := _fault(namespace[self.name](*given), expected, "its result"):
-                        return "wrong", f"for {arguments}, {fault}" if isinstance(expected, bool) else fault
-                    if _fault(given, _arrays(arguments), ""):
-                        return "wrong", "it changes its arguments, where it should return new arrays"
+                    if fault := self._fault_in_case(namespace, arguments, expected):
+                        return Outcome("wrong", fault, self._call(arguments))
         except NotImplementedError:
-            return "unwritten", "is not written yet"
-        except Exception as error:
-            return "wrong", f"it fails with {traceback.format_exception_only(error)[-1].strip()}"
+            return Outcome("unwritten", "is not written yet")
         finally:
             namespace.update(replaced)
-        return "right", "does what its equation says"
+        return Outcome("right", "does what its equation says")
+
+    def _fault_in_case(self, namespace: dict[str, Any], arguments: tuple[Any, ...], expected: Any) -> str | None:
+        given = _arrays(arguments)
+        try:
+            if fault := _fault(namespace[self.name](*given), expected, "its result"):
+                return f"for {arguments}, {fault}" if isinstance(expected, bool) else fault
+            if _fault(given, _arrays(arguments), ""):
+                return "it changes its arguments, where it should return new arrays"
+        except NotImplementedError:
+            raise
+        except Exception as error:
+            return f"it fails with {traceback.format_exception_only(error)[-1].strip()}"
+        return None
+
+    def _call(self, arguments: tuple[Any, ...]) -> str:
+        return "\n".join([f"{self.name}(", *(f"    {_as_code(value)}," for value in _arrays(arguments)), ")"])
+
+
+def _as_code(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_code, value))}]"
+    if isinstance(value, np.ndarray):
+        return f"np.array({_as_code(value.tolist())})"
+    if isinstance(value, list):
+        return _as_code(tuple(value))
+    if isinstance(value, float):
+        return repr(float(f"{value:.6g}"))
+    return getattr(value, "__name__", repr(value))
 
 
 def _arrays(value: Any) -> Any:
@@ -84,7 +113,7 @@ def _fault_in_numbers(found: Array, expected: Array, what: str) -> str | None:
         if expected.ndim == 0:
             return f"{what} should be one number, not an array of shape {found.shape}{hint}"
         return f"{what} has the shape {found.shape}, not {expected.shape}{hint}"
-    return None if _close(found, expected) else f"{what} {_difference(found.ravel(), expected.ravel())}"
+    return None if _close(found, expected) else f"{what} {_difference(found, expected)}"
 
 
 def _close(found: Array, expected: Array) -> bool:
@@ -98,10 +127,11 @@ def _difference(found: Array, expected: Array) -> str:
         return f"has {found[~np.isfinite(found)][0]} in it: is there a division by 0, or a logarithm of 0?"
     if _close(-found, expected):
         return "has the wrong sign"
-    factor = found @ expected / (expected @ expected)
+    factor = np.sum(found * expected) / np.sum(expected**2)
     is_whole = factor > 0 and _close(max(factor, 1 / factor), np.round(max(factor, 1 / factor)))
-    if factor > 0 and _close(found / factor, expected) and (is_whole or len(found) > 1):
+    if factor > 0 and _close(found / factor, expected) and (is_whole or found.size > 1):
         hint = ": look at its sums, means and constant factors" if is_whole else ""
         return f"is {factor:.3g} times what it should be{hint}"
-    at = np.argmax(np.abs(found - expected))
-    return f"has {found[at]:.4g} where the test case has {expected[at]:.4g}"
+    at = np.unravel_index(np.argmax(np.abs(found - expected)), found.shape)
+    place = f" at {list(map(int, at))}" if at else ""
+    return f"has {found[at]:.4g}{place} where the test case has {expected[at]:.4g}"

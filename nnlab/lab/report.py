@@ -68,23 +68,29 @@ class Report:
         origin = f"{name(source)}: {known.origin}" if known else f"the file {name(source)}"
         return describe(problem, origin, choose_scales(problem, self.settings["log"]))
 
-    def check(self, function: str, *cases: tuple[tuple[Any, ...], Any], using: Mapping[str, Any] | None = None) -> None:
-        """Say whether a function gives the expected answers. Each case is (arguments, answer). It never raises."""
+    def check(
+        self, function: str, *cases: tuple[tuple[Any, ...], Any], using: Mapping[str, Any] | None = None, hint: str = ""
+    ) -> None:
+        """Say whether a function gives the expected answers. Each case is (arguments, answer). It never raises.
+
+        A wrong function is shown the call that failed, and `hint`, which is Markdown.
+        """
         check = self._session.checks[function] = Check(function, cases, using or {})
-        status, message = check.run(self._session.namespace)
+        found = check.run(self._session.namespace)
+        status, message = found.status, found.reason
         sentence = f"✗ {name(function)} differs from the text: {escape(message)}"
         if status != "wrong":
             sentence = f"{'✓' if status == 'right' else '○'} {name(function)} {message}"
         sentence += "" if message.endswith(("?", ".")) else "."
         outcome = {"name": function, "status": status, "message": plain_text(sentence)[2:]}
-        display(
-            {"text/markdown": sentence, "text/plain": plain_text(sentence), catalogue.CHECK_MIME: outcome}, raw=True
-        )
+        advice = f" {hint}\n\nThe test made this call:\n\n```python\n{found.call}\n```" if found.call else ""
+        shown = {"text/markdown": sentence + advice, "text/plain": plain_text(sentence), catalogue.CHECK_MIME: outcome}
+        display(shown, raw=True)
 
     def differing(self) -> list[str]:
         """Return the checked functions that, as they stand now, do not do what the text says."""
         checks, namespace = self._session.checks, self._session.namespace
-        return [function for function, check in checks.items() if check.run(namespace)[0] != "right"]
+        return [function for function, check in checks.items() if check.run(namespace).status != "right"]
 
     def record(self, sheet: Mapping[str, Any]) -> None:
         """Leave the numbers that the exercises produce in the notebook, so that a marker can stop there."""

@@ -117,6 +117,8 @@ def test_the_mortality_labs_parameters():
         errors = tried("mortality", "The luck of the start", seed=seed)["errors"]
         stuck.append({nodes for nodes in errors if errors[nodes] > 1.5 * first["errors"][nodes]})
     assert all(stuck) and not stuck[0] & stuck[1]
+    patient = tried("mortality", "A flat stretch", threshold=0.003)["errors"]
+    assert patient[5] < patient[4] < 0.8 * first["errors"][4] < 0.8 * first["errors"][5]
     logistic = tried("mortality", "Another S", activation="logistic")
     assert all(logistic["fits"][nodes].steps != fit.steps for nodes, fit in first["fits"].items())
 
@@ -131,6 +133,7 @@ def test_the_mortality_labs_code():
         )
         plain = code("mortality", "Plain gradient descent")
         notebook.run(plain, "assert reached['plain'] > 2 * reached['Rprop+']")
+        notebook.run(plain.replace("0.001", "0.007"), "assert reached['plain'] > 1.5 * reached['Rprop+']")
         notebook.run(plain.replace("0.001", "0.01"), "assert np.isnan(reached['plain'])")
         for seed in 7235, 1, 2:
             notebook.run(notebook.set(seed=seed), code("mortality", "Overfit"), OVERFITS)

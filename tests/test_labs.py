@@ -117,7 +117,7 @@ def test_every_error_of_the_mortality_labs_fits_is_in_the_targets_unit(default_r
 
 def test_the_mortality_labs_finding_keeps_two_networks_apart_and_says_how_the_risk_changes(default_reports):
     said = results(default_reports, "mortality")["finding"]
-    assert "small networks, none of which is saved, the checks pick 4 nodes" in said
+    assert "small networks, none of which is saved, cross-validation picks 4 nodes" in said
     assert "The tuned network is saved" in said
     table = bundled("us_mortality")
     turn = re.search(r"falls until \D*(\d+)\D*then rises", said)
@@ -140,7 +140,7 @@ def test_the_spam_lab_is_plain_answers_its_question_and_has_one_unit(default_rep
     found, soup = results(default_reports, "spam"), page(default_reports, "spam")
     first_screen = soup.select_one(".finding")
     assert not re.search(r"(?i)penal|ridge", first_screen.text + first_screen.img["alt"])
-    assert re.search(r"be trusted\? .*? No\. The training rows are separated, through cs", words(soup))
+    assert re.search(r"be trusted\? .*? No\. The training rows are separated, through the input cs", words(soup))
     table = bundled("spambase")
     assert np.mean(table.type[table.cs > 0] == "nonspam") > 0.99
 

@@ -86,7 +86,7 @@ def test_unfinished_fits_keep_their_weights_and_say_what_to_change(tmp_path):
         (10, False, 4),
         (10, False, 7),
     ]
-    assert words(soup).count("not converged: its largest partial derivative is") == 2
+    assert words(soup).count("not converged: a gradient is still larger than the threshold") == 2
     assert "Raise stepmax or threshold" in words(soup) and "stuck" not in found["finding"]
 
 

@@ -67,10 +67,10 @@ class OneSplit:
         if twins := int(np.isin(examples.groups[test], examples.groups[used]).sum()):
             have = count(twins, "test row has", "test rows have")
             self._about.append(
-                f"{have} a twin among the training rows, which flatters this one split, but not the checks."
+                f"{have} a twin among the training rows, which flatters this one split, but not the many splits below."
             )
         if problem.time:
-            self._about.append("This split ignores the order in time. The checks keep it.")
+            self._about.append("This split ignores the order in time. The many splits below keep it.")
 
     @property
     def frame(self) -> Any:

@@ -21,8 +21,9 @@ from nnlab.runner import cells, supervisor
 def test_an_exercise_keeps_signature_and_docstring_and_no_answer(tmp_path):
     notebook = handouts.exercises(save(small_lab(), tmp_path / "lab.ipynb"))
     assert [cell.source for cell in cells.tagged(notebook, "exercise")] == [
-        'def double(x):\n    """Return 2x.\n\n    x is a number.\n    """\n    raise NotImplementedError',
-        'def square(\n    x,\n):\n    """Return x²."""\n    raise NotImplementedError',
+        'def double(x):\n    """Return 2x.\n\n    x is a number.\n    """\n'
+        '    raise NotImplementedError("Write double first.")',
+        'def square(\n    x,\n):\n    """Return x²."""\n    raise NotImplementedError("Write square first.")',
     ]
     assert "the answer" not in nbformat.writes(notebook)
     with pytest.raises(InputError, match="each with a docstring"):
@@ -39,7 +40,7 @@ def test_init_gives_the_three_labs_without_their_answers(tmp_path):
         changed = [cell for cell in changed if not cells.has_tag(cell, "parameters")]
         assert {"author", "seed"} <= cells.settings(given).keys()
         assert changed == cells.tagged(given, "exercise") and len(changed) == len(cells.tagged(given, "check")) > 0
-        assert all(cell.source.endswith("raise NotImplementedError") for cell in changed)
+        assert all(cell.source.splitlines()[-1].startswith("    raise NotImplementedError(") for cell in changed)
 
 
 def test_a_handout_has_its_name_seed_and_table_and_follows_its_job(tmp_path):

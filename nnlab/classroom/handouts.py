@@ -60,7 +60,8 @@ def _take_out_answers(cell: Any, path: Path) -> None:
         # Comments after the last statement belong to the answer too.
         while re.match(r"\n*[ \t]+#", "\n".join(lines[end:])):
             end += 1
-        lines[docstring.end_lineno : end] = [" " * docstring.col_offset + "raise NotImplementedError"]
+        stub = f'raise NotImplementedError("Write {function.name} first.")'
+        lines[docstring.end_lineno : end] = [" " * docstring.col_offset + stub]
     cell.source = "\n".join(lines)
 
 

@@ -128,3 +128,11 @@ def test_swapping_a_column_by_updates_gives_the_misses_of_refitting(rng):
         slopes = np.linalg.solve(rest.T @ rest + np.diag([0, 2, 2, 2]), np.delete(target, row) @ rest)
         refitted.append(target[row] - design[row] @ slopes)
     assert_allclose(Line.fit(Z, y, weights, 2.0).left_out_with(np.array([1]), others)[:, 0], refitted, 1e-6)
+
+
+def test_the_largest_rows_miss_does_not_lift_every_answer_of_an_exact_law(rng):
+    """Held out, the largest row lies beyond the training range, where an unlogged input adds nothing."""
+    years = np.append(rng.uniform(0, 5, 59), 7)
+    table = pd.DataFrame({"years": years, "savings": 100 * np.exp(years)})
+    saved = table_study(table, log=["savings"]).saved
+    assert_allclose(saved.predict(table), table.savings, rtol=1e-3)

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from nnlab.evaluation import intervals, metrics
-from nnlab.evaluation.spread import learn_spread
+from nnlab.evaluation.spread import TAIL, learn_spread
 from nnlab.models.examples import Array, Examples
 from nnlab.models.fit import Fit
 from nnlab.models.scales import Reach, Scales, Spread
@@ -86,7 +86,11 @@ class HeldOut:
         if not self.scales.log_target:
             return 0.0
         y, scores = self.pooled(model)
-        return float(np.logaddexp.reduce(y) - np.logaddexp.reduce(scores))
+        shift = np.logaddexp.reduce(y) - np.logaddexp.reduce(scores)
+        if model == next(iter(self.fits)):  # The baseline guesses the plain mean.
+            return float(shift)
+        # The sums hang on the largest row. Its miss must not move every prediction further than nearly all rows miss.
+        return float(np.clip(shift, *np.quantile(y - scores, [TAIL, 1 - TAIL])))
 
     def in_own_unit(self, model: str) -> tuple[Array, Array]:
         """Return what `pooled` does, as the table has its targets and as a saved model would answer."""

@@ -63,7 +63,8 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     has_cases = held_out.cases >= FEWEST_CASES
     outcome = _outcome(low, high, metric) if has_cases else "too little data"
     equivalent = has_cases and max(-low, high) <= MARGIN * simpler
-    relative = tuple((ends / (reference or 1)).tolist())
+    scale = reference or 1
+    relative = difference / scale, low / scale, high / scale
     return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative, by_splits, adjusted)
 
 

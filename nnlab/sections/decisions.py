@@ -56,7 +56,7 @@ def alarms(problem: Problem) -> list[str]:
 def advice(problem: Problem, setting: str, *values: str) -> str:
     """Say what to add to the command, quoted for the shell. A list keeps what the user put in it."""
     chosen = problem.decided.chosen
-    earlier = {"exclude": chosen.exclude, "as_is": chosen.as_is}.get(setting)
+    earlier = {"exclude": chosen.exclude, "as_is": chosen.as_is, "categories": chosen.categories}.get(setting)
     words = ["-p", setting, values[0] if earlier is None else as_typed(list(dict.fromkeys([*earlier, *values])))]
     if setting == "as_is" and not chosen.target and not _target_is_last(problem):
         words += ["-p", "target", problem.target]  # Or a later column would become the last usable one.
@@ -106,7 +106,7 @@ def _target_notes(problem: Problem) -> Iterator[str]:
     if target.whole_values:
         yield (
             f"{problem.target!r} holds {target.whole_values} different whole numbers, and is predicted as a number. "
-            "If they stand for classes, list it in categories."
+            f"If they stand for classes, {advice(problem, 'categories', problem.target)}."
         )
     if problem.labels and target.is_numeric:
         yield f"{problem.target!r} holds numbers, which are taken as the names of {len(problem.labels)} classes."

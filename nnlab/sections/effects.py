@@ -157,7 +157,7 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
         "which is not the saved model, and which draws a straight line through any curve.",
         ERRORS[effects.errors],
     ]
-    if problem.group:
+    if any((effect.between or 0) >= 0.5 for effect in shown):
         sentences.append(
             f"An input that varies between values of {problem.group} compares different ones, which may differ in "
             f"other ways too. To compare within them, make {problem.group} a feature and not the group."

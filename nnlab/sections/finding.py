@@ -135,7 +135,7 @@ def does_a_network_help(study: Study) -> str:
     if study.winner(*pair) == study.roles.network:
         lead = {
             "helps": "A neural network helps:",
-            "probably helps": "A neural network probably helps:",
+            "probably helps": "A test finds a curve, so a neural network probably helps:",
         }.get(study.answer or "", "Whether a neural network helps is uncertain:")
         return f"{lead} its {loss} is {-verdict.relative[0]:.0%} lower than a linear model's{_dissent(study, *pair)}."
     if study.answer == "no better" and verdict.difference >= 0:

@@ -24,7 +24,7 @@ EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n
 
 ADJUSTMENTS = {
     "ratio": "Where one error is over twice the other, the table applies the equation to the logarithm of their ratio.",
-    "unseen gain": "The table widens an interval that leaves out a gain which so few rows could hide.",
+    "unseen gain": "A real gain can fail to show in any split. The table widens an interval to allow for that.",
     "pooled": "The table widens an interval that would leave out the difference over all rows.",
     "floor": "An interval stops where a score would fall below zero.",
 }
@@ -58,7 +58,8 @@ def _number_scores(study: Study) -> Html:
     if study.scales.log_target:
         columns["Typical factor"] = [factor(own["typical_factor"]) for own in summary]
         columns["RMSE in logs"] = [number(own["log_rmse"]) for own in summary]
-        caption.append("The last two columns are the same for ratios, and the models are compared by the last.")
+        caption.append("The typical factor is the typical miss as a ratio.")
+        caption.append("The models are compared by the RMSE of their logarithms, before those are turned into means.")
     return table(columns, " ".join(caption))
 
 
@@ -182,7 +183,7 @@ def _method(study: Study) -> Prose:
         f"For the first comparison that gives {mean} ({between(low, high)}).",
     ]
     if mean != printed[0]:
-        sentences.append("The table's difference is that over all held-out rows together.")
+        sentences.append("The table's difference is that over all held-out rows together, and it decides.")
     sentences += [words for rule, words in ADJUSTMENTS.items() if any(rule in own.adjusted for own in study.verdicts)]
     return prose(*sentences)
 

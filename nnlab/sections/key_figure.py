@@ -19,7 +19,7 @@ def key_figure(study: Study) -> Captioned:
 def _scores(study: Study) -> Captioned:
     by_rank = study.standing.measure == "ranked_in_100"
     scores = np.array([study.held_out.interval(model, "auc" if by_rank else "error") for model in study.models]).T
-    value, low, high = 100 * scores if by_rank else 100 - 100 * scores[[0, 2, 1]]
+    value, low, high = 100 * scores if by_rank else 100 * (1 - scores[[0, 2, 1]])
     label = "Pairs ranked rightly, of 100" if by_rank else "Right answers, of 100"
     point = markup(t"How often each model is right about {study.problem.target:name}")
     if by_rank:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
+from nnlab import budgets
 from nnlab.display import plots
 from nnlab.display.equations import MOST_TERMS, network_equations, symbol_key
 from nnlab.display.figure import Captioned, figure
@@ -13,6 +14,7 @@ from nnlab.errors import count
 from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.study import Study
 from nnlab.models.examples import Scaler
+from nnlab.models.splits import sample_rows
 from nnlab.sections import classes, effects, fitted
 from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
 from nnlab.sections.direction import which_way
@@ -73,7 +75,7 @@ def _doubt(study: Study) -> str:
 
 
 def _penalty(study: Study) -> str:
-    reason = "Its penalty makes it fit those rows less closely than it could, so that it does better on others."
+    reason = "A penalty makes the model fit those rows less closely than it could, so that it does better on others."
     return reason if study.saved.fit_.decay else ""
 
 
@@ -87,13 +89,15 @@ def _bounds(study: Study) -> str:
 
 def _intervals(study: Study) -> str:
     """Give the interval of a low and of a high prediction, which also shows how its width changes."""
-    if not (spread := study.predictor.spread):
+    rows = study.problem.distinct
+    X = rows.X[sample_rows(rows, budgets.CURVE_ROWS, seed=0)]
+    if (intervals := study.predictor.interval(X)) is None:
         return ""
     target = Quantity.of_target(study.problem)
-    scores = np.quantile(study.held_out.pooled(study.recommended)[1], [0.1, 0.9])
-    predictions = study.scales.undo(scores + study.predictor.shift)
+    predictions = study.predictor.scores(X)
+    shown = np.argsort(predictions)[[len(X) // 10, -1 - len(X) // 10]]
     examples = []
-    for prediction, ends in zip(predictions, study.scales.undo(spread.ends(scores)), strict=True):
+    for prediction, ends in zip(predictions[shown], intervals[shown], strict=True):
         own, low, high = target.values([prediction, *ends], 3)
         examples.append(f"from {low} to {high} for a prediction of {own}")
     runs = ", and ".join(dict.fromkeys(examples))

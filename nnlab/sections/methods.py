@@ -86,6 +86,7 @@ def _explanation(study: Study) -> list[str]:
         return sentences
     if len(study.reliance.order) > 1:
         sentences.append("The importance of features was measured by permutation (Breiman 2001).")
-    if any(curve.shape != "labels" for curve in study.reliance.curves.values()) and len(study.problem.labels) <= 2:
+    has_curves = any(curve.shape != "labels" for curve in study.reliance.curves.values())
+    if has_curves and study.recommended == study.roles.network and len(study.problem.labels) <= 2:
         sentences.append("The saved model's directions are its accumulated local effects (Apley and Zhu 2020).")
     return sentences

@@ -47,7 +47,9 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
 
     # Each rule takes the interval as the one before it left it.
     stages = {"splits": by_splits[1:]}
-    low, high = stages["ratio"] = _by_ratio(held_out, model, against, metric) or stages["splits"]
+    low, high = stages["splits"]
+    if low <= 0 <= high:
+        low, high = stages["ratio"] = _by_ratio(held_out, model, against, metric) or (low, high)
     if metric in (*RMSES, "log_loss") and simpler:
         unit = simpler if metric in RMSES else 1  # A share of the RMSE is a gain in log likelihood.
         most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
@@ -69,14 +71,18 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
 
 
 def _by_ratio(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float] | None:
-    """Errors that lie far apart, as on an exact line, vary by a factor, and their differences hide the gap."""
+    """Errors that lie far apart, as on an exact line, vary by a factor, so their differences can hide the gap."""
     own = held_out.scores(model, metric)
     other = held_out.scores(against, metric)
-    smaller, larger = sorted(held_out.overall(key, metric) for key in (model, against))
-    if metric not in RMSES or min(own.min(), other.min()) <= 0 or larger <= 2 * smaller:
+    loss = held_out.overall(model, metric)
+    reference = held_out.overall(against, metric)
+    if metric not in RMSES or min(own.min(), other.min()) <= 0 or reference / 2 <= loss <= 2 * reference:
         return None
-    low, high = held_out.overall(against, metric) * np.expm1(held_out.corrected(np.log(own / other), metric)[1:])
-    return low, high
+    mean, _, end = held_out.corrected(np.log(own / other), metric)
+    # One hard row can part the ratio over all rows from that of the splits, so both get the margin.
+    least, greatest = sorted([mean, np.log(loss / reference)])
+    margin = end - mean
+    return reference * np.expm1(least - margin), reference * np.expm1(greatest + margin)
 
 
 def _outcome(low: float, high: float, metric: str) -> str:

@@ -51,13 +51,13 @@ def probabilities(study: Study) -> Captioned:
         panels.append(check_plots.plot_rates(shares, "Predicted probability", "Observed share", marker="o"))
         title, (said, seen, rows) = next(iter(bins.items()))
         miss = 100 * np.average(np.abs(said - seen), weights=rows)
-        point = f"The probabilities of the {escape(title)} are off by {miss:.1f} percentage points on average."
+        point = f"The probabilities of the {escape(title)} are off by {miss:.1f} percentage points for the average row."
     return figure(
         *panels,
         point=point,
         reading="The first panel is the ROC curve: as a model's threshold falls, it finds more positive cases (up) "
         "and raises more false alarms (right). The area under the curve is the AUC, and guessing follows the "
-        "diagonal. In the second, honest probabilities lie on the diagonal.",
+        "diagonal. In the second, honest probabilities lie on the diagonal, and dots with few rows stray most.",
     )
 
 

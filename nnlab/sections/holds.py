@@ -23,7 +23,8 @@ from nnlab.sections.terms import (
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
 ADJUSTMENTS = {
-    "ratio": "Where one error is over twice the other, the table applies the equation to the logarithm of their ratio.",
+    "ratio": "Where that hides one error being over twice the other, the table applies the equation to the logarithm "
+    "of their ratio instead.",
     "unseen gain": "A real gain can fail to show in any split. The table widens an interval to allow for that.",
     "pooled": "The table widens an interval that would leave out the difference over all rows.",
     "floor": "An interval stops where a score would fall below zero.",
@@ -176,6 +177,7 @@ def _method(study: Study) -> Prose:
     printed = _gaps(study, verdict, (verdict.difference, verdict.low, verdict.high))
     mean, low, high = _gaps(study, verdict, verdict.by_splits)
     sentences = [
+        "Each interval shows how far a difference could move on another sample of rows. This is how it is found.",
         rf"The $J$ = {len(study.held_out.splits)} splits share rows, so with $\bar d$ and $s$ the mean and the",
         f"standard deviation of their differences, the interval starts from Nadeau and Bengio's:\n\n{EQUATION}\n\n",
         "Here $t$ is Student's factor for 95%, which is a little over 2 unless the splits are very few.",

@@ -211,9 +211,14 @@ def test_a_network_is_not_needed_where_a_line_makes_no_mistake():
 
 
 def test_an_error_many_times_below_guessing_is_better_however_the_splits_differ():
-    study = table_study(public_table("stevedata::Arca")[::20], target="close")
+    rng = np.random.default_rng(0)
+    opening = np.exp(np.linspace(0, 2.5, 100) ** 2)  # A price that soars in the last split.
+    days = pd.date_range("2020-01-01", periods=100).astype(str)
+    table = pd.DataFrame({"day": days, "open": opening, "close": opening * rng.normal(1, 0.01, 100)})
+    study = table_study(table, log="off", time="day")
     verdict = study.verdict("ridge", "mean")
 
+    assert verdict.by_splits[1] < 0 < verdict.by_splits[2]
     assert study.held_out.overall("mean", verdict.metric) > 20 * study.held_out.overall("ridge", verdict.metric)
     assert (verdict.outcome, verdict.adjusted[0]) == ("better", "ratio")
     assert "logarithm of their ratio" in text_of(holds.section(study))

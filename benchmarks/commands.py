@@ -60,7 +60,7 @@ def run():
     return Contest(
         "`nnlab run`, all three labs (budget 12 s)",
         in_folder(lambda folder: call("nnlab", "run", "--out", folder)),
-        stock_peers(lambda lean: in_folder(lambda folder: loop(folder, lean)), target=4),
+        stock_peers(lambda lean: in_folder(lambda folder: loop(folder, lean)), target=5),
     )
 
 

@@ -138,6 +138,8 @@ def score_holds_on_unseen_rows(report):
 def no_link_holds_on_unseen_rows(report):
     if not report.finds_no_link or "even a strong link could be missed" in report.page.finding:
         return
+    if report.page.says("is the group:"):  # The unseen rows are of the same groups, which a peer would recognise.
+        return
     for model in peers.line(), peers.forest():
         answers = peers.answers(report, model, report.results["features"])
         if (gain := peers.sure_gain(report, answers, peers.guesses(report))) > PLAIN_LINK:

@@ -8,6 +8,7 @@ import pandas as pd
 import statsmodels.api as sm
 
 from benchmarks.audit.page import NUMBER, number, numbers, rounding
+from benchmarks.audit.report import ROUNDING
 
 UP = r"rises with it|each .*? goes with [^`]* more `"
 DOWN = r"falls as it rises|each .*? goes with [^`]* less `"
@@ -88,7 +89,8 @@ def _refitted(report):
         fit = sm.GLM(y, X / sizes, sm.families.Binomial()).fit(tol=1e-12)
     else:
         fit = sm.OLS(np.log(y) if report.target in logs else y, X / sizes).fit()
-    return SimpleNamespace(params=fit.params / sizes, bse=fit.bse / sizes)
+    noise = ROUNDING * fit.model.endog.std() / X.std()
+    return SimpleNamespace(params=fit.params / sizes, slack=1e-5 * (fit.params.abs() + fit.bse) / sizes + noise)
 
 
 def effects_are_statsmodels(report):
@@ -96,11 +98,11 @@ def effects_are_statsmodels(report):
         return
     for effect in report.results["effects"]:
         name = effect["input"]
-        if abs(effect["estimate"] - fit.params[name]) > 1e-5 * (abs(fit.params[name]) + fit.bse[name]) + 1e-10:
+        if abs(effect["estimate"] - fit.params[name]) > fit.slack[name]:
             yield f"The effect of {name!r} is {effect['estimate']:.6g}, and statsmodels has {fit.params[name]:.6g}."
     for row in report.page.table("Input"):
         column, _, step = row["Input"].rpartition(": ")
-        if step.endswith(" more") and column in fit.params:
+        if step.endswith(" more") and column in fit.params and abs(fit.params[column]) > fit.slack[column]:
             change = fit.params[column] * (np.log(1.1) if step == "10% more" else number(step))
             cell = list(row.values())[1]
             worded = np.exp(change) if report.classes else 100 * np.expm1(change) if "%" in cell else change

@@ -94,3 +94,9 @@ def test_a_tax_has_its_effect_within_states_and_a_group_says_which_kind_it_gives
 def test_labels_are_compared_with_the_commonest():
     table = ROWS.assign(kind=ROWS.kind.mask(ROWS.index < 3, "Armed Forces"))
     assert {own.input.against for own in effects_of(table, target="score", features=["kind"])} == {"oak"}
+
+
+def test_beside_an_exact_law_the_other_effects_are_zero_and_not_rounding_errors():
+    effects = by_name(effects_of(ROWS.assign(score=ROWS.age / 3 + 1e6), target="score", features=FEATURES))
+    assert effects.pop("age").estimate == pytest.approx(1 / 3)
+    assert {(effect.estimate, effect.low, effect.high) for effect in effects.values()} == {(0, 0, 0)}

@@ -53,7 +53,7 @@ def why_saved(held_out: HeldOut, ranked: Sequence[str], saved: str) -> str:
 def does_a_network_help(verdict: Verdict, *, wins: bool, predicts: bool, is_curved: bool) -> str:
     """`verdict` sets the network against the linear model, and it `wins` if it ranks above that.
 
-    It `predicts` if there is a signal, or if it clearly beats the baseline.
+    It `predicts` if there is a signal, or if it clearly beats the baseline on rows that are not in time.
     """
     if verdict.outcome == "too little data":
         return "cannot tell"

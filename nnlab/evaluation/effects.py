@@ -12,6 +12,7 @@ from nnlab.models.splits import sample_rows
 from nnlab.preparing.problem import Problem
 
 TIME_BLOCKS = 5
+ROUNDING = 1e-6  # Of the target's spread, for one spread of an input.
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ def find_effects(problem: Problem, scales: Scales) -> Effects:
     causes = [np.tile(is_collinear, len(pairs)), fit.is_undetermined(contrasts), np.isnan(margins)]
     lacks = np.select(causes, ["collinear", "separates", "alone"], "")
     estimates = np.where(lacks == "", contrasts @ fit.weights, np.nan)
+    # Beside an exact law, the other inputs' effects are rounding errors.
+    reach = (np.abs(estimates) + margins) / np.abs(contrasts).max(axis=1)
+    estimates, margins = np.where(reach < ROUNDING * examples.Y.std(), 0, [estimates, margins])
     about = [(own, pair, share) for pair in pairs for own, share in zip(inputs, between, strict=True)]
     each = [
         Effect(own, estimate, estimate - margin, estimate + margin, pair, share, lack or None)

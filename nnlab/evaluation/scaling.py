@@ -142,7 +142,7 @@ def _bounds(y: Array, logs: Scales, sample: Examples, unit: str) -> tuple[float,
     ceiling = 1.0 if y.max() <= 1 else 100.0
     room = (np.log(ceiling) if logs.log_target else ceiling) - fitted
     crossings = np.sum(1 - np.searchsorted(np.sort(misses), room) / len(misses))
-    is_share = unit == "%" or np.count_nonzero(y == ceiling) > 1
+    is_share = ceiling == 1 or unit == "%" or np.count_nonzero(y == ceiling) > 1
     is_pressed = crossings > (0 if is_share else EXPECTED_CROSSINGS) and not is_exact
     return floor, ceiling if is_pressed and y.max() <= ceiling else np.inf
 

@@ -74,7 +74,9 @@ class Study:
         is_needless = self.winner(network, self.roles.baseline) != network or self.is_faultless(linear)
         if is_needless and self.held_out.cases >= FEWEST_CASES:
             return "no better"
-        predicts = self.signal.found or self.verdict(network, self.roles.baseline).outcome == "better"
+        # In time, two series that merely drift together would let a network beat the baseline.
+        beats_baseline = self.verdict(network, self.roles.baseline).outcome == "better"
+        predicts = self.signal.found or (beats_baseline and not self.held_out.examples.spans_time)
         return choice.does_a_network_help(
             self.verdict(network, linear),
             wins=self.winner(network, linear) == network,

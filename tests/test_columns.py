@@ -407,3 +407,9 @@ def test_a_count_that_was_measured_on_each_case_is_a_feature(table, tmp_path):
     assert problem_of(cases, tmp_path, target="y").encoder.names == ["a", "count"]
     shaken = table.assign(a=list("pqrs") * 10, frequency=np.arange(40) % 5 * 10, y=np.sqrt(range(40))).drop(columns="b")
     assert problem_of(shaken, tmp_path, target="y").encoder.names == ["a", "frequency"]
+
+
+def test_one_large_class_beside_tiny_ones_is_refused_for_that():
+    table = pd.DataFrame({"x": np.arange(30.0) ** 2, "y": ["married"] * 27 + ["single", "single", "widowed"]})
+    with pytest.raises(InputError, match=r"only one class of 3 rows or more.*Merge 'single' and 'widowed'"):
+        prepared(table)

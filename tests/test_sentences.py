@@ -10,6 +10,7 @@ from support import ROOT, bundled, finding_of, public_table, table_study, text_o
 from nnlab.display.text import markup, number, numbers
 from nnlab.evaluation.choice import does_a_network_help
 from nnlab.evaluation.explanation import along_number
+from nnlab.evaluation.standing import Standing
 from nnlab.evaluation.verdicts import Verdict
 from nnlab.sections import data, finding, holds, learnt, methods
 from nnlab.sections.key_figure import key_figure
@@ -222,3 +223,10 @@ def test_an_error_many_times_below_guessing_is_better_however_the_splits_differ(
     assert study.held_out.overall("mean", verdict.metric) > 20 * study.held_out.overall("ridge", verdict.metric)
     assert (verdict.outcome, verdict.adjusted[0]) == ("better", "ratio")
     assert "logarithm of their ratio" in text_of(holds.section(study))
+
+
+def test_a_score_that_is_worse_than_guessing_is_no_gain_beside_no_link():
+    study = table_study(ROOT / "tests/cases/effects.csv", target="score", features=["size"])
+    standing = Standing("typical_miss", 10.6, 8.67, "no better", "lower", "none")
+    vars(study)["standing"] = standing
+    assert "misses by 8.67. It gains only by RMSE, and that may be chance." in finding_of(study)

@@ -85,12 +85,18 @@ def _small_classes(observed: Any, labels: list[Any]) -> tuple[list[str], Array]:
     codes = _codes(observed, labels)
     is_small = (np.bincount(codes) < FEWEST_IN_CLASS) & (len(labels) > 2)
     is_kept = ~is_small[codes]
-    if not 2 <= np.sum(~is_small) <= MOST_LEVELS or is_kept.sum() < max(len(codes) / 2, FEWEST_ROWS):
+    if np.sum(~is_small) > MOST_LEVELS or is_kept.sum() < max(len(codes) / 2, FEWEST_ROWS):
         raise InputError(
             f"The target {observed.name!r} has {len(labels):,} labels in {len(codes):,} rows, too many to learn. "
             "Merge some, or name another column with target."
         )
-    return [as_text(labels[at]) for at in np.flatnonzero(is_small)], is_kept
+    small = [as_text(labels[at]) for at in np.flatnonzero(is_small)]
+    if np.sum(~is_small) < 2:
+        raise InputError(
+            f"The target {observed.name!r} has only one class of {FEWEST_IN_CLASS} rows or more, and two are needed. "
+            f"Merge {quoted(small)}, or name another column with target."
+        )
+    return small, is_kept
 
 
 def _instead(target: str, categories: list[str], source: str) -> str:

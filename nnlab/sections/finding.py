@@ -97,7 +97,9 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
     if study.held_out.cases < FEWEST_CASES:
         sentences.append(f"With only {independent_cases(study)}, even a strong link could be missed.")
     if not study.saved.is_constant:
-        sentences.append(f"The best model {verb}s {scores} Any gain may be chance.")
+        loss = METRICS[study.verdict(study.recommended, study.roles.baseline).metric]
+        gain = f"It gains only by {loss}, and that" if study.standing.gain == "no better" else "That gain"
+        sentences.append(f"The best model {verb}s {scores} {gain} may be chance.")
     return sentences
 
 

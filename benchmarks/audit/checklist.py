@@ -52,7 +52,7 @@ class Fault:
 class Outcome:
     pages: int
     commands: int
-    refusals: dict[str, str]  # For each table that nnlab declined, its message.
+    refusals: dict[str, str]  # For each table or unseen rows that nnlab declined, its message.
     faults: list[Fault]
 
     def beyond_allowance(self):
@@ -70,12 +70,12 @@ def _read(case):
 
 def audit(cases, environment=None):
     reports, messages = commands.render(cases, environment)
+    messages |= commands.predict(reports, environment)
     crashes = {name: message for name, message in messages.items() if commands.is_crash(message)}
-    unanswered = commands.predict(reports, environment)
-    faults = [Fault("reports_are_made", *crash) for crash in crashes.items()]
-    faults += [Fault("unseen_rows_are_answered", *failure) for failure in unanswered.items()]
+    faults = [Fault("nothing_crashes", *crash) for crash in crashes.items()]
+    reports = [report for report in reports if report.case.name not in messages]
     with ProcessPoolExecutor() as executor:
-        for own in executor.map(_read, [report.case for report in reports if report.case.name not in unanswered]):
+        for own in executor.map(_read, [report.case for report in reports]):
             faults += own
     pasted = commands.sample(reports)
     with ThreadPoolExecutor(process_cpu_count()) as executor:

@@ -51,11 +51,13 @@ def scores_are_the_tables(report):
 
 
 def better_follows_the_scores(report):
-    if report.finds_no_link or not (quoted := _quoted(report)):
+    if not (quoted := _quoted(report)):
         return
     measure, own, guess = quoted
     is_better = number(own) < number(guess) if measure.startswith("Typical") else number(own) > number(guess)
-    if is_better == bool(re.search("That is no better than guessing|no model that was tried", report.page.finding)):
+    if is_better == bool(
+        re.search("That is no better than|It gains only by|no model that was tried", report.page.finding)
+    ):
         yield f"The words on guessing do not follow from {own} against {guess}."
 
 

@@ -18,12 +18,13 @@ MOST_OF_A_KIND = 8
 # One process for all files, as starting one takes longer than predicting.
 PREDICT_EACH = """
 import json, sys
+from nnlab import InputError
 from nnlab.cli import cli
 for model, table, out in json.load(sys.stdin):
     try:
         cli(["predict", model, table, "--out", out], standalone_mode=False)
     except Exception as error:
-        print(json.dumps([out, str(error)]))
+        print(json.dumps([out, str(error) if isinstance(error, InputError) else repr(error)]))
 """
 
 

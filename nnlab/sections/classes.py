@@ -51,7 +51,10 @@ def probabilities(study: Study) -> Captioned:
         panels.append(check_plots.plot_rates(shares, "Predicted probability", "Observed share", marker="o"))
         title, (said, seen, rows) = next(iter(bins.items()))
         miss = 100 * np.average(np.abs(said - seen), weights=rows)
-        point = f"The probabilities of the {escape(title)} are off by {miss:.1f} percentage points for the average row."
+        point = (
+            f"In a group of rows with like probabilities, the {escape(title)} misses the observed share by "
+            f"{miss:.1f} percentage points, on an average in which large groups count most."
+        )
     return figure(
         *panels,
         point=point,

@@ -136,5 +136,7 @@ def _panel_of_labels(problem: Problem, position: int, scales: Scales) -> Axes:
     label = problem.classes[output if len(shares) > 1 else 1]
     drawn = extremes(shares[output])
     return plots.plot_bars(
-        [feature.levels[at] for at in drawn], 100 * shares[output, drawn], f"% {label}, by {feature.name}"
+        [feature.levels[at] for at in drawn],
+        100 * shares[output, drawn],
+        f"% with {problem.target} = {label}, by {feature.name}",
     )

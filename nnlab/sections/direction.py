@@ -28,8 +28,9 @@ def what_matters(study: Study) -> str:
     if not reliance.direction.effect:
         return markup(t"{relies}: {way}.")
     # The effect is not the saved model's own.
-    effect = markup(t"In a plain linear fit, {way}.")
-    return effect if is_alone else markup(t"{relies}. {effect}")
+    if is_alone:
+        return markup(t"In a plain linear fit, {way}.")
+    return markup(t"{relies}. In a plain linear fit, with all else equal, {way}.")
 
 
 def which_way(study: Study, direction: Direction) -> Safe:

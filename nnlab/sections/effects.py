@@ -14,7 +14,7 @@ MOST_FEATURES = 12
 MOST_ROWS = 24
 LACKS = {
     "collinear": "that others can stand in for, or that does not vary",
-    "separates": "that separates the classes, alone or with others",
+    "separates": "whose weight the rows leave open, because some inputs separate the classes",
     "alone": "that rests on one row, or on one group or stretch of rows",
 }
 ERRORS = {
@@ -172,13 +172,12 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
 
 
 def _lacks(study: Study) -> Prose | None:
+    lead = "For some or all pairs of classes, no effect" if len(study.problem.classes) > 2 else "No effect"
     sentences = []
     for lack, reason in LACKS.items():
         lacking = [effect for effect in study.effects.each if effect.lack == lack]
         if not lacking:
             continue
         inputs = names(dict.fromkeys(effect.input.name for effect in lacking))
-        classes = dict.fromkeys(effect.classes[0] for effect in lacking if effect.classes)
-        where = Safe(f" on {names(classes)}" if len(study.problem.classes) > 2 else "")
-        sentences.append(markup(t"No effect{where} is given for an input {reason}: {inputs}."))
+        sentences.append(markup(t"{lead} is given for an input {reason}: {inputs}."))
     return prose(*sentences) if sentences else None

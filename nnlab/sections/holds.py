@@ -217,7 +217,7 @@ def _tests(study: Study) -> Prose | None:
     question = "Is there a signal beyond trends and seasons?" if study.problem.time else "Is there a signal?"
     tests = [
         f"**{question}** {_result(study.signal)} The *p-value* is how often the features explain as much {shuffled}, "
-        "which breaks any real link."
+        "which breaks any real link. It is raised, at most to 1, to allow for trying several shapes of link."
     ]
     if study.may_be_curved:
         line = "boundary" if study.problem.labels else "line"

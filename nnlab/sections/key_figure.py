@@ -4,7 +4,7 @@ import numpy as np
 
 from nnlab.display import plots
 from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
-from nnlab.display.text import markup
+from nnlab.display.text import Safe, markup
 from nnlab.evaluation.study import Study
 from nnlab.sections import fitted
 from nnlab.sections.terms import Quantity
@@ -53,6 +53,8 @@ def _predictions(study: Study) -> Captioned:
     )
     title = study.names[study.recommended]
     reading = markup(t"Each point is a row, predicted by the {title} without having learnt from it.")
+    if study.saved.is_constant:
+        reading = Safe(f"{reading} Its answers differ only because each split has its own mean.")
     return figure(
         plots.on_log_axes(ax, in_logs, in_logs),
         point="The nearer a point is to the grey line, the better it was predicted.",

@@ -19,8 +19,9 @@ def section(study: Study) -> Prose:
             f"{markup(t'All errors are for rows later by {problem.time:name}')} than those that the model learnt from."
         )
     else:
-        lead = "All errors hold for interpolation: for new rows drawn like these, within the observed ranges"
-        lead += f" (such as {'; '.join(ranges)})." if ranges else "."
+        lead = "All errors are for new rows drawn like these."
+        if ranges:
+            lead += f" Beyond the observed ranges (such as {'; '.join(ranges)}), they can be far larger."
     return prose(
         lead,
         problem.group and markup(t"They are for values of {problem.group:name} that the model has not met."),

@@ -17,7 +17,9 @@ from support import QUICK, ROOT, STEMS, nnlab_command, page, words
 
 from nnlab import InputError, catalogue, cli
 from nnlab.classroom import gradebook, handouts
+from nnlab.classroom.course import Student
 from nnlab.classroom.ledger import Attempt
+from nnlab.classroom.matching import Directory, Match
 from nnlab.classroom.rubric import Rubric
 from nnlab.runner import cells
 
@@ -241,6 +243,43 @@ def test_no_later_marking_takes_a_mark_away(term):
     assert "is damaged" in flags["right"] and "which had 1 of 2" in flags["wrong"]
     assert "2 of 2" in words(page(term / "marks/pages/wrong", "sums"))
     assert "--class" in nnlab_command("mark", "in", cwd=term, status=2).stderr
+
+
+def test_a_weaker_version_takes_no_mark_away_in_whichever_order_they_are_marked(term):
+    save(solved(term, "right"), term / "first/right/sums.ipynb")
+    save(solved(term, "wrong", ("x * x", "x")), term / "first/wrong/sums.ipynb")
+    save(solved(term, "right", ("x * x", "x"), ("x + x", "x")), term / "second/right/sums.ipynb")
+    save(solved(term, "wrong"), term / "second/wrong/sums.ipynb")
+    for folder in "first", "second", "first":
+        mark(term, folder)
+    rows = sheet(term / "marks/marks.csv")
+    for name, other in ("right", "0 of 2"), ("wrong", "1 of 2"):
+        assert rows[name]["passed"] == "2" and other in rows[name]["flags"]
+        assert "2 of 2" in words(page(term / "marks", rows[name]["page"].removesuffix(".html")))
+
+
+def test_a_whole_name_is_not_taken_for_a_longer_one_without_its_middle():
+    names = {"short": "Müller, Anna", "long": "Müller-Li, Anna", "other": "Berg, Jo Maria"}
+    directory = Directory(Student(name, {"author": author}) for name, author in names.items())
+    senders = {"Anna Müller": "short", "Anna Müller-Li": "long", "Maria Berg": "other"}
+    for sender, owner in senders.items():
+        assert directory.match(f"{sender}_7_assignsubmission_file/lab.ipynb") == Match(owner, is_certain=True)
+
+
+@pytest.mark.slow
+def test_a_file_that_is_no_notebook_counts_only_in_the_lab_of_its_download(tmp_path):
+    (tmp_path / "roster.csv").write_text("name,seed\nann,101\nbo,102")
+    for lab in "spam", "sex":
+        batch(tmp_path, lab, *QUICK[lab])
+    for lab, others in ("spam", {"bo/essay.pdf": b"%PDF"}), ("sex", {}):
+        handout = tmp_path / f"class/handout/ann/{STEMS[lab]}.ipynb"
+        (tmp_path / "in.zip").write_bytes(zipped({f"ann/{handout.name}": handout.read_bytes()} | others))
+        mark(tmp_path, "in.zip", "--timeout", 60)
+    rows = rows_of(tmp_path / "marks/marks.csv")
+    assert {row["lab"]: row["status"] for row in rows if row["name"] == "bo"} == {
+        "spam": "unreadable",
+        "sex": "missing",
+    }
 
 
 def test_without_a_class_a_late_file_adds_a_row_and_a_copy_is_named(tmp_path):

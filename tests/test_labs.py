@@ -308,7 +308,7 @@ def test_course_mortality(course, reference):
         found["chosen_hidden"] in (4, 5) and found["search"][3]["poor_minimum"] and not found["search"][3]["overfits"]
     )
     text = words(page(course, "mortality"))
-    assert "got stuck" in found["finding"] and "not overfitting" in text and "interpolation" in text
+    assert "got stuck" in found["finding"] and "not overfitting" in text and "Beyond the observed ranges" in text
 
 
 def test_with_logistic_nodes_a_network_still_helps(tmp_path):

@@ -72,7 +72,8 @@ def _settle_claims(
         if attempt.owner not in students:
             strays.append(attempt)
         elif not attempt.is_certain and any(_is_rival(other, attempt) for other in notebooks[attempt.owner]):
-            doubt = f"It says that it is {attempt.owner}'s, but so does another file."
+            doubt = f"It says that it is {attempt.owner}'s, but so does another file. "
+            doubt += f"If it is, put it in a folder named {attempt.owner}, and mark that."
             traces = attempt.traces | {attempt.owner: ["name or seed"]}
             strays.append(replace(attempt, owner="", agrees="", page="", flags=[doubt], traces=traces))
         else:

@@ -92,7 +92,8 @@ class Ledger:
 
 
 def _is_outdated(earlier: Attempt, new: Attempt) -> bool:
-    """Two students may hand in files of one name, in two markings."""
+    """Two students may hand in files of one name, in two markings. A student's weaker version outdates nothing."""
     if new.is_same_file(earlier) or not earlier.marks:
         return True
-    return bool(new.marks) and new.lab == earlier.lab and new.is_same_student(earlier)
+    is_new_version = bool(new.marks) and new.lab == earlier.lab and new.is_same_student(earlier)
+    return is_new_version and new.passed >= earlier.passed

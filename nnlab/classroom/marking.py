@@ -11,7 +11,7 @@ from nnlab.classroom import course, download, gradebook, marksheets, sheets, sum
 from nnlab.classroom.download import File, Submission
 from nnlab.classroom.examination import Examiner
 from nnlab.classroom.ledger import NOT_MARKED, OTHER_FILE, UNREADABLE, Attempt, Ledger
-from nnlab.classroom.matching import Directory
+from nnlab.classroom.matching import Directory, words
 from nnlab.classroom.rubric import Rubric
 from nnlab.classroom.sheets import MARKS
 from nnlab.errors import InputError
@@ -101,6 +101,7 @@ class Marking:
             for run in runs:
                 self._finish(waiting[run.job.name][1], run)
                 saver.tick()
+            self._give_labs({file.name for file in [*others, *(own.file for own in submissions)]})
         return self._rows
 
     def _enter(
@@ -167,6 +168,18 @@ class Marking:
             except InputError as error:
                 self._tell(f"Error in {attempt.file}: {error}")
                 attempt.page = ""
+
+    def _give_labs(self, names: set[str]) -> None:
+        """A file that is no readable notebook belongs to the lab that it names, or else to that of its download."""
+        if not self._examiner.course:
+            return
+        attempts = [attempt for attempt in self._ledger if attempt.file in names]
+        known = {rubric.name for rubric in self._examiner.rubrics}
+        handed_in = {attempt.lab for attempt in attempts if attempt.marks}
+        for attempt in attempts:
+            labs = known.intersection(words(attempt.file)) or handed_in or known
+            if attempt.status in (UNREADABLE, OTHER_FILE) and len(labs) == 1:
+                (attempt.lab,) = labs
 
     def _save(self) -> None:
         taught = self._examiner.course

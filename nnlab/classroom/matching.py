@@ -51,6 +51,7 @@ class Directory:
 
     def __init__(self, students: Iterable[Student]) -> None:
         self._names: dict[str, set[str]] = defaultdict(set)
+        self._short_names: dict[str, set[str]] = defaultdict(set)
         self._ids: dict[str, set[str]] = defaultdict(set)
         self._seeds: dict[str, set[str]] = defaultdict(set)
         self._numbers: dict[str, set[str]] = defaultdict(set)
@@ -61,8 +62,12 @@ class Directory:
     def _add(self, student: Student) -> None:
         self._full_names[student.name] = words(full_name(student))
         for name in {student.name, full_name(student), email(student).partition("@")[0], *student.values("author")}:
-            for spelling in _spellings(name):
-                self._names[spelling].add(student.name)
+            # Some sites drop the letters beyond ASCII.
+            for own in words(name), words(name.encode("ascii", "ignore").decode()):
+                for spelling in _in_any_order(own):
+                    self._names[spelling].add(student.name)
+                for spelling in _in_any_order([own[0], own[-1]] if len(own) > 2 else []):
+                    self._short_names[spelling].add(student.name)
         ids = [cell for heading, cell in student.columns.items() if ID_HEADING.search(" ".join(words(heading)))]
         for cell in [student.name, *ids]:
             self._ids["".join(words(cell)).removeprefix("participant")].add(student.name)
@@ -72,8 +77,9 @@ class Directory:
             self._numbers[_rounded(answer.numbers)].add(student.name)
 
     def named(self, text: str) -> set[str]:
+        """One student's whole name goes before another's without its middle."""
         key = "".join(words(text))
-        return (self._names.get(key) or self._ids.get(key) or set()) if key else set()
+        return (self._names.get(key) or self._short_names.get(key) or self._ids.get(key) or set()) if key else set()
 
     def with_seed(self, seed: str) -> set[str]:
         return self._seeds.get(seed, set())
@@ -135,13 +141,9 @@ def _narrowed(first: set[str], second: set[str]) -> set[str]:
     return first & second or first | second
 
 
-def _spellings(name: str) -> set[str]:
-    """Either end of a name may come first, and its middle or its letters beyond ASCII may be left out."""
-    found = set()
-    for own in words(name), words(name.encode("ascii", "ignore").decode()):
-        found |= {"".join(own[at:] + own[:at]) for at in range(len(own))}
-        found |= {own[0] + own[-1], own[-1] + own[0]} if len(own) > 2 else set()
-    return found
+def _in_any_order(name: list[str]) -> set[str]:
+    """Either end of a name may come first."""
+    return {"".join(name[at:] + name[:at]) for at in range(len(name))}
 
 
 def _rounded(numbers: Mapping[str, Any]) -> str:

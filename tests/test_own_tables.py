@@ -90,6 +90,7 @@ def test_unfinished_fits_keep_their_weights_and_say_what_to_change(tmp_path):
     assert "Raise stepmax or threshold" in words(soup) and "stuck" not in found["finding"]
 
 
+@pytest.mark.slow
 def test_the_targets_unit_changes_no_finding(tmp_path):
     table = bundled("us_mortality").rename(columns={"log_death_probability": "2020"})
     runs = {
@@ -131,6 +132,7 @@ def test_the_printed_command_makes_the_same_report(tmp_path):
     assert results(tmp_path / "out", "sex") == found
 
 
+@pytest.mark.slow
 def test_a_report_full_of_scatter_plots_stays_under_one_and_a_half_megabytes(rng, tmp_path):
     table = pd.DataFrame(rng.normal(size=(700, 12))).add_prefix("x")
     _, soup = run_lab(

@@ -10,7 +10,9 @@ from support import ROOT, bundled, finding_of, public_table, table_study, text_o
 from nnlab.display.text import markup, number, numbers
 from nnlab.evaluation.choice import does_a_network_help
 from nnlab.evaluation.explanation import along_number
+from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.standing import Standing
+from nnlab.evaluation.study import examine
 from nnlab.evaluation.verdicts import Verdict
 from nnlab.sections import data, finding, holds, learnt, methods
 from nnlab.sections.key_figure import key_figure
@@ -241,3 +243,21 @@ def test_effects_that_lack_for_some_classes_are_not_denied_for_the_others():
     given = {effect.input.name for effect in study.effects.each if not effect.lack}
     assert given & {effect.input.name for effect in study.effects.each if effect.lack}
     assert "For some or all pairs of classes, no effect is given" in said and "No effect" not in said
+
+
+def test_no_curve_is_drawn_where_two_columns_cancel_each_other():
+    days = pd.date_range("1978-01-01", "1978-12-31")
+    table = pd.DataFrame({"month": days.month, "elapsed": days.day_of_year + 0.5, "day": days.day}).sample(
+        240, random_state=0
+    )
+    study = table_study(table, log="off", as_is=["month", "elapsed"])
+    assert study.recommended == "mlp"
+    said = text_of(learnt.section(study))
+    assert re.search("No curve is drawn for (month and elapsed|elapsed and month)", said) and "Curves of" not in said
+
+
+def test_the_outputs_of_an_equation_are_matched_to_their_classes():
+    problem = table_study(public_table("datasets::iris")[::-1], features=["Petal.Length"]).problem
+    models = contenders(problem.distinct)
+    del models["mlp"]
+    assert "In order, those are setosa, versicolor and virginica." in text_of(learnt.section(examine(problem, models)))

@@ -14,6 +14,7 @@ from nnlab.models.splits import sample_rows
 STEPS = 24
 # A curve has a simple shape if that accounts for this share of its ups and downs.
 MOST_OF_IT = 0.85
+WIDEST_SPAN = 1.25  # Of a curve, as a multiple of the target's.
 
 
 def permutation_importance(held_out: HeldOut, model: str, features: Sequence[slice], seed: int) -> Array:
@@ -49,6 +50,7 @@ class Curve:
     at: Array
     answers: Array  # (at, outputs), in the target's own unit or as probabilities.
     shape: str  # For one output: "rises", "falls", "valley", "peak", "varies" or "flat". Else "classes" or "labels".
+    is_overblown: bool = False  # It spans far more than the target does, as other features cancel it in real rows.
 
 
 def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve:
@@ -73,7 +75,8 @@ def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve
     curve = np.cumsum([np.zeros(changes.shape[1]), *means], axis=0)
     curve += answers(X[:, column]).mean(axis=0) - [np.interp(X[:, column], at, own).mean() for own in curve.T]
     possible = curve.clip(0, 1) if examples.is_classification else predictor.scales.undo(curve)
-    return Curve(at, possible, shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1]))
+    is_overblown = np.ptp(curve) > WIDEST_SPAN * np.ptp(np.log(examples.Y) if in_logs else examples.Y)
+    return Curve(at, possible, shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1]), bool(is_overblown))
 
 
 def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:

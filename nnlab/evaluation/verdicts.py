@@ -20,7 +20,7 @@ class Verdict:
 
     `relative` holds the difference, `low` and `high` as shares of the other's score. `by_splits` holds the mean of
     the splits' own differences with the ends of Nadeau and Bengio's interval, before nnlab adjusts any of them.
-    `adjusted` lists the rules that moved an end: "ratio", "unseen gain", "pooled" or "floor".
+    `adjusted` lists the rules that moved an end: "ratio", "unseen gain" or "pooled".
     """
 
     model: str
@@ -56,7 +56,6 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
         low, high = stages["unseen gain"] = (low, max(high, most)) if is_simpler else (min(low, -most), high)
     # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
     low, high = stages["pooled"] = min(low, difference), max(high, difference)
-    low, high = stages["floor"] = max(low, -reference), high
     adjusted = tuple(rule for (_, before), (rule, after) in pairwise(stages.items()) if after != before)
 
     ends = np.array([difference, low, high])

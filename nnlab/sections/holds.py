@@ -27,7 +27,6 @@ ADJUSTMENTS = {
     "of their ratio instead.",
     "unseen gain": "A real gain can fail to show in any split. The table widens an interval to allow for that.",
     "pooled": "The table widens an interval that would leave out the difference over all rows.",
-    "floor": "An interval stops where a score would fall below zero.",
 }
 
 
@@ -76,6 +75,8 @@ def _class_scores(study: Study) -> Html:
     caption = (
         f"Scores over all held-out rows of {len(study.held_out.splits)} splits. "
         "The error rate is the share of wrong answers. "
+        "The baseline learns the commonest class from each split's training rows, so it can score below that class's "
+        "share of the table. "
         "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better. "
         "AUC is the chance that a case of a class is ranked above a case outside it; guessing scores 0.5."
     )

@@ -13,7 +13,7 @@ from nnlab.display.text import Blocks, Prose, markup, names, number, prose
 from nnlab.errors import count
 from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.study import Study
-from nnlab.models.examples import Scaler
+from nnlab.models.examples import Array, Scaler
 from nnlab.models.splits import sample_rows
 from nnlab.sections import classes, effects, fitted
 from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
@@ -29,7 +29,10 @@ OWN_ROWS = (
     "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
     "table of effects."
 )
-AMONG_ROWS = "A curve is a class's mean probability among the rows near each value, which differ in other ways too."
+AMONG_ROWS = (
+    "A curve joins a class's mean probabilities in groups of rows with like values, each drawn at its median. "
+    "The groups differ in other ways too."
+)
 
 
 def section(study: Study) -> Blocks:
@@ -114,6 +117,8 @@ def _equation(study: Study) -> Blocks:
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
     inputs, outputs = study.scales.names(problem.inputs, fitted.output_names(problem))
     remarks = [symbol_key(fit, inputs, outputs)]
+    if len(problem.classes) > 2:
+        remarks.append(markup(t"In order, those are {names(problem.classes)}."))
     if labelled := [feature for feature in problem.encoder.features if feature.levels and feature.input_names]:
         remarks.append(markup(t"An input such as {labelled[0].input_names[0]:name} is 1 where that holds, and else 0."))
     if study.scales.log_target:
@@ -146,27 +151,37 @@ def _importance(study: Study) -> Captioned:
     return figure(bars, point=point, reading=reading)
 
 
-def _curves(study: Study) -> Captioned:
+def _curves(study: Study) -> Blocks:
+    curves = study.reliance.curves
+    drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
+    others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
+    why = "Other columns change with it and cancel most of its effect, so alone it would span more than the target."
+    return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
+
+
+def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
     problem = study.problem
     reliance = study.reliance
-    leading = problem.encoder.names[reliance.order[0]]
+    leading = problem.encoder.names[next(iter(curves))]
     point = markup(t"How the answers go with {leading:name}.")
-    if direction := reliance.direction:
+    if reliance.order[0] in curves and (direction := reliance.direction):
         point = markup(t"Along {leading:name}: {which_way(study, replace(direction, effect=None))}.")
-    are_labels = {curve.shape == "labels" for curve in reliance.curves.values()}
+    are_labels = {curve.shape == "labels" for curve in curves.values()}
     reading = [
         False in are_labels and (AMONG_ROWS if len(problem.labels) > 2 else LOCAL_EFFECTS),
         True in are_labels and OWN_ROWS,
         "It describes the model, not cause and effect.",
-        *(cut_levels(problem, at) for at in reliance.curves),
+        *(cut_levels(problem, at) for at in curves),
         len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",
         fitted.about_logs(study.scales.has_logs),
     ]
-    panels = [_panel(study, at, curve) for at, curve in reliance.curves.items()]
+    everything = np.concatenate([curve.answers for curve in curves.values()])
+    panels = [_panel(study, at, curve, everything) for at, curve in curves.items()]
     return figure(*panels, point=point, reading=" ".join(text.strip() for text in reading if text))
 
 
-def _panel(study: Study, position: int, curve: Curve) -> Axes:
+def _panel(study: Study, position: int, curve: Curve, everything: Array) -> Axes:
+    """`everything` holds the answers of all panels, which share their scale."""
     problem = study.problem
     feature = Quantity.of_feature(problem, position)
     target = Quantity.of_target(problem)
@@ -174,8 +189,9 @@ def _panel(study: Study, position: int, curve: Curve) -> Axes:
     outputs = np.argsort(-np.ptp(answers, axis=0), kind="stable")[:MOST_CLASSES]
     titles = problem.classes if len(outputs) > 1 else problem.classes[-1:] or [study.names[study.recommended]]
     label = f"P({titles[outputs[0]]})" if problem.labels else target.label
-    everything = target.factor * np.concatenate([own.answers for own in study.reliance.curves.values()])
-    extent = np.array([0, 1] if problem.labels else [everything.min(), everything.max()])
+    extent = np.array(
+        [0, 1] if problem.labels else [target.factor * everything.min(), target.factor * everything.max()]
+    )
     if levels := problem.encoder.features[position].levels:
         means = answers[:, outputs[0]]
         drawn = extremes(means)

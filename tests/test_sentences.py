@@ -91,7 +91,8 @@ def test_the_finding_says_which_way_and_with_several_classes_names_both_ends(pub
         r"relies most on (wt|hp|disp|cyl)(\. In a plain linear fit, with all else equal, each .* less mpg|: mpg falls)",
         said,
     )
-    assert re.search(r"Petal\.\w+: high values point to virginica, and low ones to setosa", finding_of(public("iris")))
+    said = finding_of(public("iris"))
+    assert re.search(r"Petal\.\w+: as it rises, virginica gains most in probability, and setosa loses most", said)
 
 
 def test_a_power_law_is_told_in_percent_and_drawn_on_log_axes(public):
@@ -261,3 +262,11 @@ def test_the_outputs_of_an_equation_are_matched_to_their_classes():
     models = contenders(problem.distinct)
     del models["mlp"]
     assert "In order, those are setosa, versicolor and virginica." in text_of(learnt.section(examine(problem, models)))
+
+
+@pytest.mark.parametrize(("noise", "is_named"), [(0, True), (0.05, False)])
+def test_a_target_that_is_a_sum_of_other_columns_is_pointed_out(noise, is_named):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(60, 3)), columns=["a", "b", "c"])
+    said = finding_of(table_study(table.assign(y=table.a - table.b + rng.normal(0, noise, 60))))
+    assert ("y may be computed from the others" in said) == is_named

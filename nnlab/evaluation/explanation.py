@@ -83,7 +83,7 @@ def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
     """Average the answers of the rows in each step of a feature. It shows which classes its values go with."""
     known = np.flatnonzero(~np.isnan(examples.X[:, column]))
     X = examples.X[np.random.default_rng(0).permutation(known)[: budgets.CURVE_ROWS]]
-    edges = np.quantile(X[:, column], np.linspace(0, 1, int(np.clip(len(X) // 20, 2, 10)) + 1)[1:-1])
+    edges = np.quantile(X[:, column], np.linspace(0, 1, int(np.clip(len(X) // 15, 4, 10)) + 1)[1:-1])
     # Where most rows share the greatest value, the others still form a step of their own.
     step = np.searchsorted(edges, X[:, column], "right" if edges[0] == X[:, column].max() else "left")
     scores = predictor.scores(X)

@@ -22,6 +22,8 @@ from nnlab.models.scales import Predictor, Scales
 from nnlab.models.splits import FOLDS
 from nnlab.preparing.problem import Problem
 
+EXACT = 1e-3  # Of the baseline's error.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
@@ -86,6 +88,13 @@ class Study:
 
     def is_faultless(self, model: str) -> bool:
         return choice.is_faultless(self.held_out, model)
+
+    @property
+    def is_formula(self) -> bool:
+        """Whether several features leave next to nothing of a number unexplained, as in a sum or a ratio."""
+        if self.problem.labels or len(self.problem.encoder.features) == 1:
+            return False
+        return self.verdict(self.recommended, self.roles.baseline).relative[0] < EXACT - 1
 
     def winner(self, *models: str) -> str:
         return min(models, key=self.ranking.index)

@@ -48,7 +48,7 @@ def which_way(study: Study, direction: Direction) -> Safe:
         return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn))}")
     first, second = direction.ends
     if direction.shape == "classes":
-        return markup(t"high values point to {first:name}, and low ones to {second:name}")
+        return markup(t"as it rises, {first:name} gains most in probability, and {second:name} loses most")
     if len(problem.classes) > 2:
-        return markup(t"{first:name} points to {second:name}")
+        return markup(t"{second:name} is likelier than usual for {first:name}")
     return markup(t"on average, it puts {answer} highest for {first:name} and lowest for {second:name}")

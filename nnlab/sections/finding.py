@@ -75,7 +75,9 @@ def _scores(study: Study, known: Named | None) -> tuple[str, Safe]:
     if standing.measure == "ranked_in_100":
         rare, common = (problem.classes[at] for at in np.argsort(np.bincount(problem.distinct.y.astype(int))))
         order = markup(t"a case whose {problem.target:name} is {rare:name} above one that is {common:name}")
-        return "rank", markup(t"{order} in {own} of 100 pairs of {whom(study)}; guessing gets {guess}.")
+        return "rank", markup(
+            t"{order} in {own} of 100 pairs of {whom(study)}, a tie being half; guessing gets {guess}."
+        )
     if standing.measure == "right_in_100" and known:
         return "tell", markup(t"{target} in {own} of 100 {whom(study)}; guessing gets {guess}.")
     if standing.measure == "right_in_100":
@@ -113,6 +115,8 @@ def _reservations(study: Study) -> list[str]:
         sentences.append(f"That is {standing.gain} than guessing, though {though}.")
     elif standing.loss == "not lower":
         sentences.append(f"A test finds a link, but by its {loss} the model is no better than guessing.")
+    elif study.held_out.cases < FEWEST_CASES:
+        sentences.append(f"With only {independent_cases(study)}, the gain is uncertain.")
     elif standing.loss == "lower":
         sentences.append(f"By {loss}, though, the gain is uncertain, and could be nil.")
     if standing.link == "unconfirmed" and study.problem.time:
@@ -186,6 +190,8 @@ def predict_command(model_file: str) -> str:
 def _cautions(study: Study) -> list[str]:
     problem = study.problem
     cautions = list(map(escape, decisions.cautions(problem, weak=study.standing.is_weak)))
+    if study.is_formula and not problem.decided.giveaways:
+        cautions.append(markup(t"The fit is all but exact, so {problem.target:name} may be computed from the others."))
     if (individuals := problem.individuals) and (score := study.on_new_individuals) is not None:
         own = _score(study, score)
         result = f"it gets {own} of 100" if problem.labels else f"its typical miss is {own}"

@@ -78,7 +78,8 @@ def _class_scores(study: Study) -> Html:
         "The baseline learns the commonest class from each split's training rows, so it can score below that class's "
         "share of the table. "
         "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better. "
-        "AUC is the chance that a case of a class is ranked above a case outside it; guessing scores 0.5."
+        "AUC is the chance that a case of a class is ranked above a case outside it, a tie counting half; "
+        "guessing scores 0.5."
     )
     if study.held_out.examples.has_rare_class:
         matrices = [study.held_out.confusion(model) for model in study.models]

@@ -31,7 +31,7 @@ OWN_ROWS = (
 )
 AMONG_ROWS = (
     "A curve joins a class's mean probabilities in groups of rows with like values, each drawn at its median. "
-    "The groups differ in other ways too."
+    "The groups may differ in other ways too."
 )
 
 

@@ -68,7 +68,7 @@ class Quantity:
     def values(self, values: Sequence[float] | Array, digits: int = 4) -> list[str]:
         """Write values of the column in one format."""
         texts = numbers([self.factor * float(value) for value in values], digits)
-        if re.search(r"year|yr|date", self.name, re.IGNORECASE) and 1500 < np.max(values) < 2200:
+        if re.search(r"year|yr|date|time", self.name, re.IGNORECASE) and 1500 < np.max(values) < 2200:
             return [text.replace(",", "") for text in texts]
         return [f"{text}%" if self.unit == "%" else text for text in texts]
 

@@ -27,7 +27,10 @@ def predictions_are_possible(report):
             yield "The probabilities of a row are negative, or do not add up to 1."
         return
     known = pd.concat([report.rows, report.unseen])[report.target]
-    answers = predicted.to_numpy(float)
+    # Beyond its training range a line may cross zero, as Celsius does from Fahrenheit.
+    seen = report.rows.drop(columns=report.target).select_dtypes("number")
+    is_beyond = (report.unseen[seen.columns].lt(seen.min()) | report.unseen[seen.columns].gt(seen.max())).any(axis=1)
+    answers = predicted[~is_beyond].to_numpy(float)
     ceiling = next((top for top in (1, 100) if 0.9 * top <= known.max() <= top), np.inf)
     slack = ROUNDING * np.ptp(known)
     if known.min() >= 0 and (outside := ((answers < -slack) | (answers > ceiling + slack)).any(axis=1).sum()):

@@ -270,3 +270,9 @@ def test_a_target_that_is_a_sum_of_other_columns_is_pointed_out(noise, is_named)
     table = pd.DataFrame(rng.normal(size=(60, 3)), columns=["a", "b", "c"])
     said = finding_of(table_study(table.assign(y=table.a - table.b + rng.normal(0, noise, 60))))
     assert ("y may be computed from the others" in said) == is_named
+
+
+def test_a_finding_that_would_run_long_gives_its_direction_without_the_effect(public):
+    study = public("teeth")
+    said = finding.section(study, None, "word " * 60, [], []).text.partition(" Note.")[0]
+    assert "plain linear fit" in finding_of(study) and "plain linear fit" not in said and "relies most on" in said

@@ -1,5 +1,7 @@
 """The sentence on which feature the saved model relies on most, and which way it goes."""
 
+from dataclasses import replace
+
 from nnlab.display.text import Safe, markup, name
 from nnlab.evaluation.reliance import Direction
 from nnlab.evaluation.study import Study
@@ -15,7 +17,8 @@ SHAPES = {
 }
 
 
-def what_matters(study: Study) -> str:
+def what_matters(study: Study, *, briefly: bool = False) -> str:
+    """`briefly` gives the direction without its effect."""
     if study.saved.is_constant:
         return ""
     reliance = study.reliance
@@ -23,9 +26,10 @@ def what_matters(study: Study) -> str:
     if not reliance.direction:
         return "" if is_alone else "No single column clearly matters most."
     leading = study.problem.encoder.names[reliance.order[0]]
-    way = which_way(study, reliance.direction)
+    direction = replace(reliance.direction, effect=None) if briefly else reliance.direction
+    way = which_way(study, direction)
     relies = markup(t"The model relies {Safe('' if is_alone else 'most ')}on {leading:name}")
-    if not reliance.direction.effect:
+    if not direction.effect:
         return markup(t"{relies}: {way}.")
     # The effect is not the saved model's own.
     if is_alone:

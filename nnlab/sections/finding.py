@@ -17,6 +17,7 @@ from nnlab.sections import decisions
 from nnlab.sections.direction import what_matters
 from nnlab.sections.terms import METRICS, Quantity, factor, independent_cases, whom
 
+MOST_WORDS = 100  # Besides cautions.
 NUMBER_WORDS = ["No", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
@@ -32,10 +33,12 @@ def section(
 ) -> Finding:
     """`answer` takes the place of the sentence on whether a network helps. It and the others are Markdown."""
     model_file = os.environ.get("NNLAB_MODEL")  # The runner's word that it will write one.
-    headline, *details = _how_well(study, known)
-    if study.standing.link != "none":
-        details.append(what_matters(study))
-    details += [does_a_network_help(study) if answer is None else answer, _which_is_saved(study, model_file)]
+    headline, *reservations = _how_well(study, known)
+    closing = [does_a_network_help(study) if answer is None else answer, _which_is_saved(study, model_file)]
+    leading = what_matters(study) if study.standing.link != "none" else ""
+    if leading and len(plain_text(" ".join([headline, *reservations, leading, *closing])).split()) > MOST_WORDS:
+        leading = what_matters(study, briefly=True)
+    details = [*reservations, leading, *closing]
     alarms = [*map(escape, decisions.alarms(study.problem)), *own_alarms]
     paragraphs = [f'<p class="alarm"><strong>Caution.</strong> {alarm}</p>' for alarm in alarms]
     paragraphs.append(" ".join(filter(None, [f"**{headline}**", *details])))

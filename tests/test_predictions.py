@@ -136,3 +136,11 @@ def test_the_largest_rows_miss_does_not_lift_every_answer_of_an_exact_law(rng):
     table = pd.DataFrame({"years": years, "savings": 100 * np.exp(years)})
     saved = table_study(table, log=["savings"]).saved
     assert_allclose(saved.predict(table), table.savings, rtol=1e-3)
+
+
+def test_a_drift_of_later_rows_does_not_lift_the_saved_models_answers(rng):
+    size = np.exp(rng.normal(size=200))
+    price = size * np.exp(np.linspace(0, 0.6, 200) + rng.normal(0, 0.05, 200))
+    table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=200).astype(str), "size": size, "price": price})
+    saved = table_study(table, log=["size", "price"], time="day").saved
+    assert saved.predict(table).sum() == pytest.approx(price.sum(), rel=0.05)

@@ -13,7 +13,7 @@ SHAPES = {
     "falls": "falls as it rises",
     "valley": "falls until {}, and then rises",
     "peak": "rises until {}, and then falls",
-    "varies": "goes up and down with it",
+    "varies": "both rises and falls along it",
 }
 
 

@@ -166,6 +166,8 @@ def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
     point = markup(t"How the answers go with {leading:name}.")
     if reliance.order[0] in curves and (direction := reliance.direction):
         point = markup(t"Along {leading:name}: {which_way(study, replace(direction, effect=None))}.")
+    everything = np.concatenate([curve.answers for curve in curves.values()])
+    panels = [_panel(study, at, curve, everything) for at, curve in curves.items()]
     are_labels = {curve.shape == "labels" for curve in curves.values()}
     reading = [
         False in are_labels and (AMONG_ROWS if len(problem.labels) > 2 else LOCAL_EFFECTS),
@@ -173,10 +175,8 @@ def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
         "It describes the model, not cause and effect.",
         *(cut_levels(problem, at) for at in curves),
         len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",
-        fitted.about_logs(study.scales.has_logs),
+        fitted.about_logs(any("log" in (ax.get_xscale(), ax.get_yscale()) for ax in panels)),
     ]
-    everything = np.concatenate([curve.answers for curve in curves.values()])
-    panels = [_panel(study, at, curve, everything) for at, curve in curves.items()]
     return figure(*panels, point=point, reading=" ".join(text.strip() for text in reading if text))
 
 

@@ -94,7 +94,7 @@ class Study:
         """Whether several features leave next to nothing of a number unexplained, as in a sum or a ratio."""
         if self.problem.labels or len(self.problem.encoder.features) == 1:
             return False
-        return self.verdict(self.recommended, self.roles.baseline).relative[0] < EXACT - 1
+        return self.against_baseline.relative[0] < EXACT - 1
 
     def winner(self, *models: str) -> str:
         return min(models, key=self.ranking.index)
@@ -129,8 +129,13 @@ class Study:
         return self.saved.predictor_
 
     @cached_property
+    def against_baseline(self) -> Verdict:
+        """The verdict on the recommended model."""
+        return self.verdict(self.recommended, self.roles.baseline)
+
+    @cached_property
     def standing(self) -> Standing:
-        return judge(self.held_out, self.verdict(self.recommended, self.roles.baseline), self.signal.found)
+        return judge(self.held_out, self.against_baseline, self.signal.found)
 
     @cached_property
     def effects(self) -> Effects:

@@ -87,8 +87,7 @@ def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
     if len(shown) < len(order):
         reading.append(f"These are the top {len(shown)} of {len(order)} features.")
     reading += filter(None, (cut_levels(problem, at) for at in shown))
-    has_logs = any("log" in (ax.get_xscale(), ax.get_yscale()) for ax in panels)
-    return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(has_logs))
+    return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(fitted.has_log_axis(panels)))
 
 
 def cut_levels(problem: Problem, position: int) -> str:

@@ -102,7 +102,7 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
     if study.held_out.cases < FEWEST_CASES:
         sentences.append(f"With only {independent_cases(study)}, even a strong link could be missed.")
     if not study.saved.is_constant:
-        loss = METRICS[study.verdict(study.recommended, study.roles.baseline).metric]
+        loss = METRICS[study.against_baseline.metric]
         gain = f"It gains only by {loss}, and that" if study.standing.gain == "no better" else "That gain"
         sentences.append(f"The best model {verb}s {scores} {gain} may be chance.")
     return sentences
@@ -111,7 +111,7 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
 def _reservations(study: Study) -> list[str]:
     """Say where the quoted scores, the loss that chose the model and the test for a signal fall short or disagree."""
     standing = study.standing
-    loss = METRICS[study.verdict(study.recommended, study.roles.baseline).metric]
+    loss = METRICS[study.against_baseline.metric]
     sentences = []
     if standing.gain != "better":
         though = f"its {loss} is clearly better" if standing.loss == "clearly lower" else "a test finds a link"

@@ -57,6 +57,10 @@ def plot_curve(problem: Problem, fits: Mapping[str, Scorer], width: float, logs:
     return plots.on_log_axes(ax, *logs)
 
 
+def has_log_axis(panels: Sequence[Axes]) -> bool:
+    return any("log" in (ax.get_xscale(), ax.get_yscale()) for ax in panels)
+
+
 def about_logs(has_any: bool) -> str:
     return " Columns that are taken in logarithms have a logarithmic axis." if has_any else ""
 

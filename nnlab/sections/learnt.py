@@ -175,7 +175,7 @@ def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
         "It describes the model, not cause and effect.",
         *(cut_levels(problem, at) for at in curves),
         len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",
-        fitted.about_logs(any("log" in (ax.get_xscale(), ax.get_yscale()) for ax in panels)),
+        fitted.about_logs(fitted.has_log_axis(panels)),
     ]
     return figure(*panels, point=point, reading=" ".join(text.strip() for text in reading if text))
 

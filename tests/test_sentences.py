@@ -9,7 +9,7 @@ from support import ROOT, bundled, finding_of, public_table, table_study, text_o
 
 from nnlab.display.text import markup, number, numbers
 from nnlab.evaluation.choice import does_a_network_help
-from nnlab.evaluation.explanation import along_number
+from nnlab.evaluation.explanation import along_number, shape_of
 from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.standing import Standing
 from nnlab.evaluation.study import examine
@@ -82,13 +82,13 @@ def test_the_finding_names_the_column_that_leads_the_figure_of_importance(name, 
     else:
         study = public(name, target="species")
     leading = re.search(r"Bar chart of Rise in log loss: (\S+)", text_of(learnt.section(study)))[1]
-    assert re.search(f"relies most on {leading}[:.] ", finding_of(study))
+    assert re.search(f"relies most(, by a little,)? on {leading}[:.] ", finding_of(study))
 
 
 def test_the_finding_says_which_way_and_with_several_classes_names_both_ends(public):
     said = finding_of(public("mtcars", target="mpg"))
     assert re.search(
-        r"relies most on (wt|hp|disp|cyl)(\. In a plain linear fit, with all else equal, each .* less mpg|: mpg falls)",
+        r"on (wt|hp|disp|cyl)(\. In a plain linear fit, with all else equal, each .* less mpg|: mpg falls)",
         said,
     )
     said = finding_of(public("iris"))
@@ -276,3 +276,80 @@ def test_a_finding_that_would_run_long_gives_its_direction_without_the_effect(pu
     study = public("teeth")
     said = finding.section(study, None, "word " * 60, [], []).text.partition(" Note.")[0]
     assert "plain linear fit" in finding_of(study) and "plain linear fit" not in said and "relies most on" in said
+
+
+@pytest.mark.parametrize(
+    ("values", "rows", "shape"),
+    [
+        ([0, 1, 2, 3], [10, 10, 10], "rises"),
+        ([9, 10, 5, 0], [2, 14, 14], "mostly falls"),
+        ([9, 10, 5, 0], [14, 8, 8], "peak"),  # A small rise, but it takes in nearly half of the rows.
+        ([4, 0, 5, 9], [2, 14, 14], "valley"),
+        ([0, 5, 0, 5], [10, 10, 10], "varies"),
+    ],
+)
+def test_a_turn_is_named_only_if_it_is_deep_or_takes_in_many_rows(values, rows, shape):
+    assert shape_of(np.array(values, float), np.array(rows)) == shape
+
+
+def simulated(rows=300):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3)), columns=["a", "b", "noise"])
+
+
+@pytest.mark.parametrize(("weight", "is_close"), [(1, True), (0.5, False)])
+def test_a_narrow_lead_among_the_columns_is_called_so(weight, is_close):
+    table = simulated(1000)
+    study = table_study(table[["a", "b"]].assign(y=table.a + weight * table.b + table.noise))
+    assert ("most, by a little, on" in finding_of(study)) == is_close
+    assert ("most, by a little, on" in text_of(learnt.section(study))) == is_close
+
+
+@pytest.mark.parametrize(("weight", "is_reversed"), [(-3, True), (1, False)])
+def test_a_column_that_goes_the_other_way_alone_is_pointed_out(weight, is_reversed):
+    table = simulated()
+    # The others each follow `a`, and together they outweigh it.
+    others = {f"b{at}": table.a + own for at, own in enumerate(np.random.default_rng(1).normal(0, 0.5, (4, 300)))}
+    y = 4 * table.a + weight / 2 * sum(others.values()) + table.noise
+    assert (table.a.corr(y) < 0) == is_reversed
+    said = finding_of(table_study(table[["a"]].assign(**others, y=y)))
+    assert "on a" in said and ("taken alone it goes the other way" in said) == is_reversed
+
+
+def test_a_label_of_one_row_does_not_stand_for_its_column():
+    table = simulated(61).assign(farm=["north"] * 20 + ["south"] * 20 + ["west"] * 20 + ["lone"])
+    y = table.farm.map({"north": 3, "south": 0, "west": 1, "lone": 6}) + table.noise / 10
+    assert "higher where farm is north than south" in finding_of(table_study(table[["farm"]].assign(y=y), "off"))
+
+
+@pytest.mark.parametrize("is_mostly_zero", [True, False])
+def test_a_target_that_is_mostly_zero_does_not_flatter_the_model(is_mostly_zero):
+    table = simulated()
+    y = 2 * table.a + table.noise
+    said = finding_of(table_study(table[["a"]].assign(y=(y - 1).clip(0) + 5 if is_mostly_zero else y), "off"))
+    assert ("Always guessing the median, 5, has a smaller typical miss" in said) == is_mostly_zero
+
+
+@pytest.mark.parametrize(("noise", "is_missed"), [(1.5, True), (0.1, False)])
+def test_a_good_ranking_does_not_hide_that_few_rare_cases_are_found(noise, is_missed):
+    table = simulated(500)
+    risk = table.a + noise * table.noise
+    study = table_study(table[["a"]].assign(ill=np.where(risk > risk.quantile(0.9), "yes", "no")))
+    found = np.mean(study.saved.predict(table[risk > risk.quantile(0.9)]) == "yes")
+    assert (found < 0.5) == is_missed == bool(re.search("finds (only|none)", finding_of(study)))
+
+
+def test_a_probable_gain_says_that_its_interval_allows_chance():
+    study = table_study(ROOT / "tests/cases/effects.csv", target="score", features=["size"])
+    vars(study).update(answer="probably helps", ranking=["mlp", "ridge", "mean"])
+    vars(study)["standing"] = Standing("typical_miss", 1, 2, "better", "clearly lower", "found")
+    assert "That may be chance, but a test finds a curve." in finding.does_a_network_help(study)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "is_asked"),
+    [("county", 7, True), ("zip_code", 20, True), ("county", 2, False), ("rooms", 7, False), ("state_tax", 7, False)],
+)
+def test_whole_numbers_that_are_named_like_labels_are_asked_about(column, values, is_asked):
+    table = simulated(100)
+    table = pd.DataFrame({column: np.random.default_rng(1).integers(values, size=100), "y": table.noise})
+    assert (f"If they are codes, add -p categories {column} to" in finding_of(table_study(table))) == is_asked

@@ -60,7 +60,7 @@ def test_a_cut_of_levels_is_stated_and_the_caption_comes_from_all_of_them(shared
     )
     assert "Of the 30 values of country, the lowest and highest six are drawn" in words(soup)
     means = pd.read_csv(path).groupby("country").gdpPercap.mean()
-    assert f"highest for {means.idxmax()} and lowest for {means.idxmin()}" in found["finding"]
+    assert f"higher where country is {means.idxmax()} than {means.idxmin()}" in found["finding"]
 
 
 def test_a_leak_comes_before_the_finding(tmp_path):

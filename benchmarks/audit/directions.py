@@ -27,7 +27,7 @@ def named_columns_lead_the_figure(report):
 
 
 def a_direction_is_given(report):
-    if report.page.says(r"It relies most on") and not report.finds_no_link and not report.leading:
+    if report.page.says(r"It relies most") and not report.finds_no_link and not report.leading:
         yield "The page finds a leading column, and the Finding does not say which way it goes."
 
 

@@ -99,7 +99,7 @@ class Report:
     @property
     def leading(self):
         """The column that the Finding says the model relies on."""
-        if named := re.search(r"relies (?:most )?on `(.*?)`", self.page.finding):
+        if named := re.search(r"relies (?:most |most, by a little, )?on `(.*?)`", self.page.finding):
             return named[1]
         return self.results["features"][0] if " goes with " in self.page.finding else None
 

@@ -14,6 +14,9 @@ from nnlab.models.splits import sample_rows
 STEPS = 24
 # A curve has a simple shape if that accounts for this share of its ups and downs.
 MOST_OF_IT = 0.85
+# A turn is named only if its shorter leg is a quarter of the longer, or takes in a third of the rows.
+MAIN_WAY = 0.6
+MOST_ROWS = 2 / 3
 WIDEST_SPAN = 1.25  # Of a curve, as a multiple of the target's.
 
 
@@ -49,7 +52,8 @@ class Curve:
 
     at: Array
     answers: Array  # (at, outputs), in the target's own unit or as probabilities.
-    shape: str  # For one output: "rises", "falls", "valley", "peak", "varies" or "flat". Else "classes" or "labels".
+    rows: Array  # How many lie in each step between two values, or stand behind each point.
+    shape: str  # For one output, that of `shape_of`. Else "classes" or "labels".
     is_overblown: bool = False  # It spans far more than the target does, as other features cancel it in real rows.
 
 
@@ -76,7 +80,9 @@ def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve
     curve += answers(X[:, column]).mean(axis=0) - [np.interp(X[:, column], at, own).mean() for own in curve.T]
     possible = curve.clip(0, 1) if examples.is_classification else predictor.scales.undo(curve)
     is_overblown = np.ptp(curve) > WIDEST_SPAN * np.ptp(np.log(examples.Y) if in_logs else examples.Y)
-    return Curve(at, possible, shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1]), bool(is_overblown))
+    rows = np.bincount(step, minlength=len(at))[:-1]
+    shape = shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1], rows)
+    return Curve(at, possible, rows, shape, bool(is_overblown))
 
 
 def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
@@ -90,33 +96,36 @@ def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
     steps = [step == number for number in np.unique(step)]
     at = np.array([np.median(X[rows, column]) for rows in steps])
     answers = np.array([scores[rows].mean(axis=0) for rows in steps])
-    return Curve(at, answers, "classes" if np.ptp(answers, axis=0).any() else "flat")
+    return Curve(at, answers, np.sum(steps, axis=1), "classes" if np.ptp(answers, axis=0).any() else "flat")
 
 
 def along_labels(predictor: Predictor, examples: Examples, columns: slice) -> Curve:
     """Average the answers for the rows that have each label. No row is given a label that it does not have."""
     codes = examples.X[:, columns] @ np.arange(1, columns.stop - columns.start + 1)
     order = np.random.default_rng(0).permutation(len(codes))
-    at = np.unique(codes).astype(int)
+    at, rows = np.unique(codes.astype(int), return_counts=True)
     most = max(10 * budgets.CURVE_ROWS // len(at), 20)
     members = [order[codes[order] == code][:most] for code in at]
     scores = predictor.scores(examples.X[np.concatenate(members)])
     parts = np.split(scores.reshape(len(scores), -1), np.cumsum(list(map(len, members)))[:-1])
-    return Curve(at, np.array([part.mean(axis=0) for part in parts]), "labels")
+    return Curve(at, np.array([part.mean(axis=0) for part in parts]), rows, "labels")
 
 
-def shape_of(values: Array) -> str:
-    travelled = np.abs(np.diff(values)).sum()
+def shape_of(values: Array, rows: Array) -> str:
+    """Return "flat", "rises", "falls", "mostly rises", "mostly falls", "valley", "peak" or "varies"."""
+    changes = np.diff(values)
+    travelled = np.abs(changes).sum()
     if travelled <= 1e-9 * np.abs(values).max():
         return "flat"
     first, last = values[[0, -1]]
-    simple = {
-        "rises": last - first,
-        "falls": first - last,
-        "valley": first + last - 2 * values.min(),
-        "peak": 2 * values.max() - first - last,
-    }
-    return next((shape for shape, part in simple.items() if part >= MOST_OF_IT * travelled), "varies")
+    way = "rises" if last > first else "falls"
+    if abs(last - first) >= MOST_OF_IT * travelled:
+        return way
+    rows_that_follow = rows[changes * (last - first) > 0].sum()
+    if abs(last - first) >= MAIN_WAY * travelled and rows_that_follow >= MOST_ROWS * rows.sum():
+        return f"mostly {way}"
+    turns = {"valley": first + last - 2 * values.min(), "peak": 2 * values.max() - first - last}
+    return next((shape for shape, part in turns.items() if part >= MOST_OF_IT * travelled), "varies")
 
 
 def closeness(examples: Examples, features: Sequence[slice]) -> Array:

@@ -21,6 +21,8 @@ class Standing:
     gain: str  # "better", "barely better" or "no better".
     loss: str  # By the loss that chooses the model: "clearly lower", "lower" or "not lower".
     link: str  # "found" by the test for a signal, "unconfirmed" if only the scores show one, or "none".
+    closer_median: float | None = None  # The target's median, if always guessing it beats a "better" typical miss.
+    few_found: float | None = None  # The share of a rare class that is answered rightly, if it is under half.
 
     @property
     def is_weak(self) -> bool:
@@ -37,9 +39,10 @@ def judge(held_out: HeldOut, verdict: Verdict, has_signal: bool) -> Standing:
     loss = "clearly lower" if verdict.outcome == "better" else "lower" if is_lower else "not lower"
     # Rows in time have few splits, and so a wide interval even around a plain gain.
     predicts = loss == "clearly lower" or (held_out.examples.spans_time and gain == "better" and is_lower)
-    return Standing(
-        measure, model, guessing, gain, loss, "found" if has_signal else "unconfirmed" if predicts else "none"
-    )
+    link = "found" if has_signal else "unconfirmed" if predicts else "none"
+    median = _closer_median(held_out, model) if measure == "typical_miss" and gain == "better" else None
+    found = _few_found(held_out, verdict.model) if measure == "ranked_in_100" else None
+    return Standing(measure, model, guessing, gain, loss, link, median, found)
 
 
 def measure_for(held_out: HeldOut) -> str:
@@ -57,6 +60,20 @@ def quoted_score(held_out: HeldOut, model: str, measure: str) -> float:
     share = held_out.overall(model, "auc") if measure == "ranked_in_100" else 1 - held_out.overall(model, "error")
     # Only a model that made no mistake is given all 100.
     return float(np.floor(1000 * share) / 10 if share > 0.99 else round(100 * share))
+
+
+def _closer_median(held_out: HeldOut, typical_miss: float) -> float | None:
+    """The baseline guesses the mean, which is far from the typical row where most targets are 0."""
+    y = held_out.examples.y
+    misses = np.concatenate([y[split.test] - np.median(y[split.train]) for split in held_out.splits])
+    return float(np.median(y)) if np.median(np.abs(misses)) < typical_miss else None
+
+
+def _few_found(held_out: HeldOut, model: str) -> float | None:
+    matrix = held_out.confusion(model)
+    rare = matrix.sum(axis=1).argmin()
+    share = float(matrix[rare, rare] / matrix[rare].sum())
+    return share if share < 0.5 else None
 
 
 def shortfall(score: float, measure: str) -> float:

@@ -29,6 +29,11 @@ QUANTITY = re.compile(
     r"|.+[\W_]([kcmµu]?[mgl]|m?s|k?n|m?v|ma|k?w|k?hz|k?pa|sec|min|hrs?|ft|lbs?|°?[cf]|%|pct|eur|usd)[)\]]?",
     re.IGNORECASE,
 )
+CODE = re.compile(
+    r"(.*[\W_])?(state|county|country|region|district|province|city|town|village|school|site|store|firm|plant|team"
+    r"|race|ethnicity|religion|occupation|industry|sector|brand|type|category|colou?r|(zip|post|postal)?code|zip|fips)",
+    re.IGNORECASE,
+)
 QUARTER = re.compile(r"\d{4}[ -]?Q[1-4]")
 FEWEST_GROUPS = 5
 FEWEST_FILLED = 8
@@ -116,6 +121,12 @@ def may_measure(column: str, reason: Reason) -> bool:
     """Whether a column that was left out for numbering the rows could be an amount, such as an atomic number."""
     is_unclear = (SERIAL.fullmatch(column) or CASE_WORD.fullmatch(column)) and not IDENTIFIER.fullmatch(column)
     return reason == Reason.ROW_COUNT or (reason == Reason.IDENTIFIER and bool(is_unclear))
+
+
+def may_be_codes(column: str, values: Any) -> bool:
+    """Whether whole numbers that repeat have a name that suits labels better than amounts."""
+    present = values.dropna()
+    return bool(CODE.fullmatch(column) and (present % 1 == 0).all() and 2 < present.nunique() <= len(present) / 2)
 
 
 def holds_dates(column: str, present: Any) -> bool:

@@ -127,5 +127,6 @@ class Decided:
     time_has_gaps: bool
     series: list[str]  # Features that could be the time.
     tracking: list[str]  # Columns that were left out as numbering the rows, and go with the target.
+    codes: list[str]  # Features that are used as amounts, and could be labels.
     repeats: Repeats
     giveaways: dict[str, Giveaway]

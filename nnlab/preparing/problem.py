@@ -11,7 +11,7 @@ from nnlab.models.examples import Array, Examples, Scaler
 from nnlab.names import as_text
 from nnlab.preparing import chronology, evidence, gaps, individuals, leaks, rows, suspects
 from nnlab.preparing.choices import Choices, is_off, one_of, some_of
-from nnlab.preparing.columns import holds_amounts, may_measure
+from nnlab.preparing.columns import holds_amounts, may_be_codes, may_measure
 from nnlab.preparing.counts import one_row_per_case
 from nnlab.preparing.decided import Column, Decided, Individuals, Roles
 from nnlab.preparing.encoding import Encoder
@@ -109,6 +109,7 @@ def prepare(
     firsts, doubted = rows.originals(frame, examples, named, "keep" if roles.counts else chosen.copies)
     examples, distinct, repeats = rows.count_copies_once(examples, firsts, doubted, named, roles.group)
     once = frame.iloc[np.unique(firsts)] if repeats.copies else frame
+    amounts = [feature.name for feature in encoder.features if not feature.levels]
     decided = Decided(
         chosen=chosen,
         task=task,
@@ -121,10 +122,11 @@ def prepare(
         incomplete=incomplete,
         target=about_target,
         labels=labels_used(frame, encoder),
-        filled=gaps.gaps_by_column(frame[[feature.name for feature in encoder.features if not feature.levels]]),
+        filled=gaps.gaps_by_column(frame[amounts]),
         time_has_gaps=bool(time and frame[time].isna().any()),
         series=[] if time else chronology.series(frame, roles, chosen, X, Y),
         tracking=_tracking(frame, roles, Y),
+        codes=[c for c in amounts if c not in chosen.as_is and may_be_codes(c, frame[c])],
         repeats=repeats,
         giveaways=leaks.giveaways(distinct, encoder),
     )

@@ -176,6 +176,11 @@ def _role_cautions(problem: Problem) -> Iterator[str]:
         )
     if roles.may_count:
         yield f"If {roles.may_count!r} counts the cases of each line, {advice(problem, 'counts', roles.may_count)}."
+    if codes := decided.codes:
+        yield (
+            f"The numbers in {quoted(codes)} were taken as amounts. "
+            f"If they are codes, {advice(problem, 'categories', *codes)}."
+        )
     for column in decided.tracking:
         yield (
             f"{column!r} was left out as a row number, but goes with the target. "

@@ -11,6 +11,8 @@ from nnlab.sections.terms import Quantity
 SHAPES = {
     "rises": "rises with it",
     "falls": "falls as it rises",
+    "mostly rises": "rises with it, for most rows",
+    "mostly falls": "falls as it rises, for most rows",
     "valley": "falls until {}, and then rises",
     "peak": "rises until {}, and then falls",
     "varies": "both rises and falls along it",
@@ -25,16 +27,31 @@ def what_matters(study: Study, *, briefly: bool = False) -> str:
     is_alone = len(reliance.order) == 1
     if not reliance.direction:
         return "" if is_alone else "No single column clearly matters most."
-    leading = study.problem.encoder.names[reliance.order[0]]
     direction = replace(reliance.direction, effect=None) if briefly else reliance.direction
     way = which_way(study, direction)
-    relies = markup(t"The model relies {Safe('' if is_alone else 'most ')}on {leading:name}")
+    relies = markup(t"The model relies {leader(study)}")
     if not direction.effect:
         return markup(t"{relies}: {way}.")
     # The effect is not the saved model's own.
     if is_alone:
         return markup(t"In a plain linear fit, {way}.")
     return markup(t"{relies}. In a plain linear fit, with all else equal, {way}.")
+
+
+def leader(study: Study) -> Safe:
+    """Say how the model relies on its leading feature, as in "most on age"."""
+    reliance = study.reliance
+    on = "on" if len(reliance.order) == 1 else "most, by a little, on" if reliance.is_close else "most on"
+    return markup(t"{on} {study.problem.encoder.names[reliance.order[0]]:name}")
+
+
+def taken_alone(study: Study) -> str:
+    """The figure of the data shows each feature alone, where it can go less far, or the other way."""
+    if study.saved.is_constant or not (direction := study.reliance.direction) or not direction.offset:
+        return ""
+    leading = study.problem.encoder.names[study.reliance.order[0]]
+    how = {"reversed": "so taken alone it goes the other way", "cancelled": "and cancel part of its effect"}
+    return markup(t"Other columns change with {leading:name}, {how[direction.offset]}.")
 
 
 def which_way(study: Study, direction: Direction) -> Safe:
@@ -55,4 +72,5 @@ def which_way(study: Study, direction: Direction) -> Safe:
         return markup(t"as it rises, {first:name} gains most in probability, and {second:name} loses most")
     if len(problem.classes) > 2:
         return markup(t"{second:name} is likelier than usual for {first:name}")
-    return markup(t"on average, it puts {answer} highest for {first:name} and lowest for {second:name}")
+    feature = problem.encoder.names[study.reliance.order[0]]
+    return markup(t"on average, it puts {answer} higher where {feature:name} is {first:name} than {second:name}")

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.catalogue import Named
-from nnlab.display.text import Safe, escape, markup, name, names, plain_text
+from nnlab.display.text import Safe, escape, markup, name, names, percent, plain_text
 from nnlab.evaluation.choice import TIE
 from nnlab.evaluation.standing import quoted_score, shortfall
 from nnlab.evaluation.study import Study
 from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN
 from nnlab.sections import decisions
-from nnlab.sections.direction import what_matters
+from nnlab.sections.direction import taken_alone, what_matters
 from nnlab.sections.terms import METRICS, Quantity, factor, independent_cases, whom
 
 MOST_WORDS = 100  # Besides cautions.
@@ -68,6 +68,10 @@ def _score(study: Study, score: float) -> str:
     return f"{score:g}"
 
 
+def _rare_and_common(study: Study) -> list[str]:
+    return [study.problem.classes[at] for at in np.argsort(np.bincount(study.problem.distinct.y.astype(int)))]
+
+
 def _scores(study: Study, known: Named | None) -> tuple[str, Safe]:
     """Return a verb, and the rest of a sentence that sets the saved model's score beside a plain guess."""
     problem = study.problem
@@ -76,7 +80,7 @@ def _scores(study: Study, known: Named | None) -> tuple[str, Safe]:
     own = _score(study, standing.model)
     guess = _score(study, standing.guessing)
     if standing.measure == "ranked_in_100":
-        rare, common = (problem.classes[at] for at in np.argsort(np.bincount(problem.distinct.y.astype(int))))
+        rare, common = _rare_and_common(study)
         order = markup(t"a case whose {problem.target:name} is {rare:name} above one that is {common:name}")
         return "rank", markup(
             t"{order} in {own} of 100 pairs of {whom(study)}, a tie being half; guessing gets {guess}."
@@ -114,8 +118,8 @@ def _reservations(study: Study) -> list[str]:
     loss = METRICS[study.against_baseline.metric]
     sentences = []
     if standing.gain != "better":
-        though = f"its {loss} is clearly better" if standing.loss == "clearly lower" else "a test finds a link"
-        sentences.append(f"That is {standing.gain} than guessing, though {though}.")
+        other = f"by another measure, {loss}, it clearly gains" if standing.loss == "clearly lower" else None
+        sentences.append(f"That is {standing.gain} than guessing, though {other or 'a test finds a link'}.")
     elif standing.loss == "not lower":
         sentences.append(f"A test finds a link, but by its {loss} the model is no better than guessing.")
     elif study.held_out.cases < FEWEST_CASES:
@@ -142,16 +146,20 @@ def does_a_network_help(study: Study) -> str:
         lower = f", though its {loss} is lower" if verdict.difference < 0 else ""
         return f"A linear model makes no mistake here, so a neural network is not needed{lower}."
     if study.winner(*pair) == study.roles.network:
-        lead = {
-            "helps": "A neural network helps:",
-            "probably helps": "A test finds a curve, so a neural network probably helps:",
-        }.get(study.answer or "", "Whether a neural network helps is uncertain:")
-        return f"{lead} its {loss} is {-verdict.relative[0]:.0%} lower than a linear model's{_dissent(study, *pair)}."
+        gain = f"its {loss} is {_share(-verdict.relative[0])} lower than a linear model's{_dissent(study, *pair)}"
+        return {
+            "helps": f"A neural network helps: {gain}.",
+            "probably helps": f"A neural network probably helps: {gain}. That may be chance, but a test finds a curve.",
+        }.get(study.answer or "", f"Whether a neural network helps is uncertain: {gain}.")
     if study.answer == "no better" and verdict.difference >= 0:
         return f"A neural network does no better than a linear model, by {loss}."
     if study.answer == "no better" or -verdict.relative[1] < MARGIN:
         return "A neural network gains little or nothing over a linear model."
     return "These rows cannot tell whether a neural network helps."
+
+
+def _share(share: float) -> str:
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def _dissent(study: Study, network: str, linear: str) -> str:
@@ -190,11 +198,26 @@ def predict_command(model_file: str) -> str:
     return shlex.join(["nnlab", "predict", f"./{model_file}" if model_file[0] == "-" else model_file, "new.csv"])
 
 
+def _hidden_by_the_score(study: Study) -> str:
+    """Where most rows have one value or class, the headline's score flatters the model."""
+    standing = study.standing
+    if standing.closer_median is not None:
+        value = Quantity.of_target(study.problem).value(standing.closer_median)
+        return markup(t"Always guessing the median, {value}, has a smaller typical miss than the model.")
+    if standing.few_found is not None:
+        few = f"only {percent(standing.few_found)}" if standing.few_found else "none"
+        rare, _ = _rare_and_common(study)
+        return markup(t"By answering the likelier class, the model finds {few} of the cases that are {rare:name}.")
+    return ""
+
+
 def _cautions(study: Study) -> list[str]:
     problem = study.problem
     cautions = list(map(escape, decisions.cautions(problem, weak=study.standing.is_weak)))
     if study.is_formula and not problem.decided.giveaways:
         cautions.append(markup(t"The fit is all but exact, so {problem.target:name} may be computed from the others."))
+    if study.standing.link != "none":
+        cautions += filter(None, [_hidden_by_the_score(study), taken_alone(study)])
     if (individuals := problem.individuals) and (score := study.on_new_individuals) is not None:
         own = _score(study, score)
         result = f"it gets {own} of 100" if problem.labels else f"its typical miss is {own}"

@@ -5,6 +5,7 @@ import numpy as np
 from nnlab.display import check_plots
 from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, Html, Prose, bullets, markup, number, percent, prose, table
+from nnlab.errors import listed
 from nnlab.evaluation.randomisation import LEVEL, Evidence
 from nnlab.evaluation.standing import hard_rows
 from nnlab.evaluation.study import Study
@@ -23,10 +24,9 @@ from nnlab.sections.terms import (
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
 ADJUSTMENTS = {
-    "ratio": "Where that hides one error being over twice the other, the table applies the equation to the logarithm "
-    "of their ratio instead.",
-    "unseen gain": "A real gain can fail to show in any split. The table widens an interval to allow for that.",
-    "pooled": "The table widens an interval that would leave out the difference over all rows.",
+    "ratio": "one error is over twice the other, so the table applies the equation to the logarithm of their ratio",
+    "unseen gain": "the table widens an end, since a larger gain could hide in so few rows",
+    "pooled": "the table widens an end, so as to hold the difference over all rows",
 }
 
 
@@ -188,7 +188,9 @@ def _method(study: Study) -> Prose:
     ]
     if mean != printed[0]:
         sentences.append("The table's difference is that over all held-out rows together, and it decides.")
-    sentences += [words for rule, words in ADJUSTMENTS.items() if any(rule in own.adjusted for own in study.verdicts)]
+    for rule, words in ADJUSTMENTS.items():
+        if places := [place for place, own in enumerate(study.verdicts, 1) if rule in own.adjusted]:
+            sentences.append(f"In comparison{'s' if len(places) > 1 else ''} {listed(places)}, {words}.")
     return prose(*sentences)
 
 

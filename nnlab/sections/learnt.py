@@ -17,7 +17,7 @@ from nnlab.models.examples import Array, Scaler
 from nnlab.models.splits import sample_rows
 from nnlab.sections import classes, effects, fitted
 from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
-from nnlab.sections.direction import which_way
+from nnlab.sections.direction import leader, which_way
 from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit
 
 MOST_CLASSES = 6
@@ -102,7 +102,8 @@ def _intervals(study: Study) -> str:
     examples = []
     for prediction, ends in zip(predictions[shown], intervals[shown], strict=True):
         own, low, high = target.values([prediction, *ends], 3)
-        examples.append(f"from {low} to {high} for a prediction of {own}")
+        reach = f"from {low} to {high}" if low != high else "over next to nothing"
+        examples.append(f"{reach} for a prediction of {own}")
     runs = ", and ".join(dict.fromkeys(examples))
     return markup(t"Each prediction has an interval, made to hold nine in ten of the held-out rows. It runs {runs}.")
 
@@ -138,7 +139,7 @@ def _importance(study: Study) -> Captioned:
     losses = loss_unit(study, metric)[0] * reliance.losses[:, top]
     point = "No single feature clearly matters most."
     if reliance.direction:
-        point = markup(t"It relies most on {features[top[0]]:name}.")
+        point = markup(t"It relies {leader(study)}.")
     reading = (
         "A bar shows how much worse the held-out rows are predicted when one feature is shuffled: the mean of "
         f"{count(len(losses), 'split')}, with its standard deviation. "
@@ -155,7 +156,7 @@ def _curves(study: Study) -> Blocks:
     curves = study.reliance.curves
     drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
     others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
-    why = "Other columns change with it and cancel most of its effect, so alone it would span more than the target."
+    why = "Other columns change with it and cancel part of its effect, so alone it would span more than the target."
     return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
 
 

@@ -46,7 +46,7 @@ def test_the_winner_in_the_finding_is_the_saved_model(name, public):
     line, network = (study.held_out.summary()[model]["mean_error"] for model in ("ridge", "mlp"))
     said = finding_of(study)
     assert ("lower than a linear model's" in said) == ("The tuned network is" in said) == (network < 0.99 * line)
-    assert ("within 1% of the best" in said) == (0.99 * line <= network < line)
+    assert ("within 1% of the best RMSE" in said) == (0.99 * line <= network < line)
 
 
 def test_a_weekday_that_predicts_is_no_missing_link(public):
@@ -65,6 +65,8 @@ def test_a_typical_miss_is_typical_and_the_row_that_makes_the_error_is_named():
     observed, predicted = study.held_out.once("mlp")
     assert np.mean(np.abs(observed - predicted) <= typical) == pytest.approx(0.5, abs=0.15)
     assert re.search(r"One row makes [89]\d% of the squared error .* where age is 0 ", text_of(holds.section(study)))
+    rmse = np.sqrt(np.mean(np.square(observed - predicted)))
+    assert figures(finding_of(study), r"missed by far more: .* is ([\d.]+\d)") == pytest.approx([rmse], rel=0.2)
     assert "falls until age is about 10, and then rises" in finding_of(study)
 
 
@@ -235,7 +237,7 @@ def test_a_score_that_is_worse_than_guessing_is_no_gain_beside_no_link():
     study = table_study(ROOT / "tests/cases/effects.csv", target="score", features=["size"])
     standing = Standing("typical_miss", 10.6, 8.67, "no better", "lower", "none")
     vars(study)["standing"] = standing
-    assert "misses by 8.67. It gains only by RMSE, and that may be chance." in finding_of(study)
+    assert "misses by 8.67. That is no better than guessing. Its gain by RMSE may be chance." in finding_of(study)
 
 
 def test_effects_that_lack_for_some_classes_are_not_denied_for_the_others():
@@ -353,3 +355,37 @@ def test_whole_numbers_that_are_named_like_labels_are_asked_about(column, values
     table = simulated(100)
     table = pd.DataFrame({column: np.random.default_rng(1).integers(values, size=100), "y": table.noise})
     assert (f"If they are codes, add -p categories {column} to" in finding_of(table_study(table))) == is_asked
+
+
+def printed_line(study):
+    """Return the constant and the slopes, as the page prints them."""
+    equation = re.search(r"aligned}(.*)end{aligned", text_of(learnt.section(study)), re.DOTALL)[1]
+    return np.array([float(part.replace(" ", "")) for part in re.findall(r"-? ?\d+\.\d+|-? ?\d{3,}", equation)])
+
+
+def test_the_printed_equation_gives_the_models_answers_although_its_terms_nearly_cancel():
+    table = simulated(100)
+    year = 1961 + (table.a > 0)
+    study = table_study(pd.DataFrame({"year": year, "y": 2.3456 * year - 4600 + table.noise}), "off")
+    constant, slope = printed_line(study)
+    assert constant + slope * year.to_numpy() == pytest.approx(study.saved.predict(year.to_frame("year")), abs=0.02)
+    assert f"year | {year.mean():.2f} |" in text_of(data.describe(study.problem, "it", study.scales))
+
+
+def test_an_equation_says_where_its_predictions_are_cut_off():
+    table = simulated(100)
+    study = table_study(table[["a"]].assign(y=(table.a + table.noise + 1).clip(0)), "off")
+    models = contenders(study.problem.distinct)
+    del models["mlp"]
+    study = examine(study.problem, models)
+    constant, slope = printed_line(study)
+    assert constant + slope * table.a.min() < 0 == study.saved.predict(table).min()
+    assert "A prediction below 0 is then moved to that bound." in text_of(learnt.section(study))
+
+
+@pytest.mark.parametrize(("far", "is_given"), [(3, True), (3000, False)])
+def test_an_effect_whose_interval_is_all_one_far_rows_is_not_given(far, is_given):
+    table = simulated(60)
+    table.loc[0, "a"] = far
+    study = table_study(table[["a"]].assign(y=table.a + table.noise), "off", as_is=["a", "y"])
+    assert ("No effect is given for an input that rests on one row" not in text_of(learnt.section(study))) == is_given

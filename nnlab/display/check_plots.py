@@ -18,7 +18,7 @@ def plot_differences(gaps: Array, overall: Sequence[float], label: str) -> Axes:
     ax.axvline(0, color=GREY, linewidth=1)
     ax.plot(gaps, np.linspace(-0.5, 0.05, len(gaps)), "o", color="#666666", alpha=0.5, markeredgewidth=0)
     ax.plot(overall, [0.3] * 3, color=INK, marker="D", markevery=[1], linewidth=1.3)
-    ax.set(xlabel=wrapped(label), label=f"{label} on each split, with the mean and its interval")
+    ax.set(xlabel=wrapped(label), label=f"{label} on each split, and over all splits with its interval")
     return ax
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnlab.display.text import MINUS, Prose, name, number
+from nnlab.display.text import MINUS, Prose, extra_digits, name, number
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 
@@ -19,16 +19,17 @@ def tex(value: float, digits: int = 4) -> str:
     return number(value, digits).replace(MINUS, "-").replace(",", "")
 
 
-def weighted_sum(weights: Array, symbols: Sequence[str], per_line: int = 3) -> str:
+def weighted_sum(weights: Array, symbols: Sequence[str], per_line: int = 3, digits: int = 4) -> str:
     """Write bias + weight × symbol + …, in lines short enough for a phone. A weight that is NaN is absent."""
     products = [(weight, symbol) for weight, symbol in zip(weights[1:], symbols, strict=True) if not np.isnan(weight)]
-    terms = [rf"{'-' if weight < 0 else '+'} {tex(abs(weight))}\,{symbol}" for weight, symbol in products[:MOST_TERMS]]
+    shown = products[:MOST_TERMS]
+    terms = [rf"{'-' if weight < 0 else '+'} {tex(abs(weight), digits)}\,{symbol}" for weight, symbol in shown]
     if len(products) > MOST_TERMS:
         terms.append(r"+ \cdots")
     if np.isnan(weights[0]):
         terms[:1] = [terms[0].removeprefix("+ ") if terms else "0"]
     else:
-        terms.insert(0, tex(weights[0]))
+        terms.insert(0, tex(weights[0], digits))
     lines = (" ".join(terms[start : start + per_line]) for start in range(0, len(terms), per_line))
     return r" \\ &\qquad ".join(lines)
 
@@ -50,7 +51,7 @@ def input_symbols(count: int) -> list[str]:
     return ["x"] if count == 1 else [f"x_{{{position + 1}}}" for position in range(count)]
 
 
-def network_equations(fit: Fit) -> str:
+def network_equations(fit: Fit, digits: int = 4) -> str:
     layers = fit.network.present(fit.weights)
     network = fit.network
     lines = []
@@ -62,7 +63,7 @@ def network_equations(fit: Fit) -> str:
         mark = f"^{{({depth})}}" if len(layers) > 2 and not is_last else ""
         units = [letter] if is_last and len(layer) == 1 else [f"{letter}_{{{j + 1}}}{mark}" for j in range(len(layer))]
         for unit, weights in zip(units[:MOST_TERMS], layer, strict=False):
-            total = weighted_sum(weights, symbols)
+            total = weighted_sum(weights, symbols, 3 if digits <= 5 else 2, digits)
             lines.append(f"{unit} &= {function}({total})" if function else f"{unit} &= {total}")
         if len(units) > MOST_TERMS:
             lines.append(r"&\;\;\vdots")
@@ -80,9 +81,12 @@ def _input_key(fit: Fit, inputs: Sequence[str]) -> str:
     parts = []
     scaling = zip(input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False)
     for symbol, column, centre, spread in scaling:
-        shifted = f"({name(column)} {'+' if centre < 0 else MINUS} {number(abs(centre), 4)}) / {number(spread, 4)}"
+        middle = number(abs(centre), 4 + extra_digits(centre, 5 * spread))
+        shifted = f"({name(column)} {'+' if centre < 0 else MINUS} {middle}) / {number(spread, 4)}"
         parts.append(f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}")
     key = "Here " + "; ".join(parts) + ("; and so on." if len(inputs) > MOST_TERMS else ".")
+    if "logistic" in (*fit.network.activation_names, fit.network.output):
+        key += r" The function $\sigma(z)$ is $1 / (1 + e^{-z})$."
     if "f" in fit.network.activation_names:
         key += " The function $f$ is your own activation."
     return key
@@ -97,5 +101,6 @@ def _output_key(fit: Fit, outputs: Sequence[str]) -> str:
         return f"The output $p$ is the probability of {name(outputs[0])}."
     centre = fit.scale_y.centre[0]
     spread = fit.scale_y.spread[0]
-    value = "o" if (centre, spread) == (0, 1) else rf"{tex(centre)} + {tex(spread)}\,o"
+    middle = tex(centre, 4 + extra_digits(centre, 5 * spread))
+    value = "o" if (centre, spread) == (0, 1) else rf"{middle} + {tex(spread)}\,o"
     return f"The model's value for {name(outputs[0])} is ${value}$."

@@ -18,6 +18,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import Formatter, MaxNLocator
 from matplotlib.transforms import Bbox
@@ -95,6 +96,12 @@ def panel(width: float = HALF, height: float = 2.0, *, ax: Axes | None = None) -
             axis.set_major_locator(MaxNLocator(6 if axis is ax.yaxis else 5, steps=[1, 2, 5, 10]))
             axis.set_major_formatter(PlainTicks())
     return ax
+
+
+def tick_whole_numbers(axis: Axis, values: Array) -> None:
+    """A count or a code has no value between its whole numbers."""
+    if not np.any(values % 1 > 0):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
 
 
 def rows_panel(labels: Sequence[str], width: float, *, ax: Axes | None = None) -> Axes:

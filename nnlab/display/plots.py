@@ -96,6 +96,7 @@ def plot_classes(values: Array, y: Array, column: str, classes: Sequence[str], i
         ax.fill_between(*steps, color=colour, alpha=0.3 / len(labels), linewidth=0)
         outlines += ax.plot(*steps, color=colour, linestyle=dash, linewidth=1.4)
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    look.tick_whole_numbers(ax.xaxis, values)
     description = f"Histograms of {column} for {listed(labels)}"
     ax.set(xlabel=wrapped(column), ylabel="Share of class", ylim=(0, None), label=description)
     legend(ax, outlines, labels)

@@ -82,6 +82,11 @@ def _decimals(sizes: Sequence[float], digits: int) -> int:
     return decimals
 
 
+def extra_digits(size: float, spread: float) -> int:
+    """Count the leading digits that values of this size share when they vary by only so much, as years do."""
+    return min(max(int(math.log10(abs(size) / spread)), 0), 9) if size and spread else 0
+
+
 def measured(value: float) -> str:
     """Write a value from the table itself, with no more decimals than it has."""
     return numbers([value])[0]

@@ -134,9 +134,12 @@ class HeldOut:
             return float(self.scores(model, metric).mean())
         return score(metric, self.fits[model][0], *(self.in_own_unit if metric == "rmse" else self.pooled)(model))
 
+    @cached_property
+    def test_to_train(self) -> float:
+        return sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
+
     def corrected(self, values: Array, metric: str) -> tuple[float, float, float]:
-        ratio = sum(len(split.test) for split in self.splits) / sum(len(split.train) for split in self.splits)
-        return intervals.corrected(values, ratio * AUC_OVERLAP if metric == "auc" else ratio)
+        return intervals.corrected(values, self.test_to_train * (AUC_OVERLAP if metric == "auc" else 1))
 
     def interval(self, model: str, metric: str | None = None) -> tuple[float, float, float]:
         """Return the score over all held-out rows, with the ends of its 95% interval."""

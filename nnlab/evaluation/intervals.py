@@ -16,14 +16,19 @@ def wilson(successes: float, trials: int) -> tuple[float, float]:
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
-def corrected(values: Array, test_to_train: float) -> tuple[float, float, float]:
-    """Return the mean over overlapping splits, with the ends of its interval.
+def standard_error(values: Array, test_to_train: float) -> Array:
+    """That of the mean over overlapping splits, which are the first axis.
 
     Splits share rows, so the variance of the mean is (1/J + test rows / training rows) s², not s²/J.
     Nadeau and Bengio (2003), Machine Learning 52, 239-281.
     """
-    variance = (1 / len(values) + test_to_train) * np.var(values, ddof=1)
-    mean, margin = float(np.mean(values)), float(stdtrit(len(values) - 1, 0.975) * np.sqrt(variance))
+    return np.asarray(np.sqrt((1 / len(values) + test_to_train) * np.var(values, axis=0, ddof=1)))
+
+
+def corrected(values: Array, test_to_train: float) -> tuple[float, float, float]:
+    """Return the mean over overlapping splits, with the ends of its interval."""
+    mean = float(np.mean(values))
+    margin = float(stdtrit(len(values) - 1, 0.975) * standard_error(values, test_to_train))
     return mean, mean - margin, mean + margin
 
 

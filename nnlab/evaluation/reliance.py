@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.evaluation import explanation
+from nnlab.evaluation import explanation, intervals
 from nnlab.evaluation.bases import quantiles, standardised
 from nnlab.evaluation.effects import Effect, Effects
 from nnlab.evaluation.explanation import Curve
@@ -38,6 +38,7 @@ class Direction:
 @dataclass(frozen=True, eq=False)
 class Reliance:
     losses: Array  # (splits, features): how much the score worsens when a feature is shuffled.
+    errors: Array  # The standard error of each feature's mean.
     order: list[int]  # The features that have inputs, from the most to the least relied on.
     curves: dict[int, Curve]  # For the first few of them.
     direction: Direction | None  # None if no feature clearly matters.
@@ -57,12 +58,13 @@ def find_reliance(
     order = [at for at in np.argsort(-losses.mean(axis=0), kind="stable").tolist() if features[at].input_names]
     curves = {at: _curve(problem, predictor, at) for at in order[:CURVES]}
     leading = order[0]
-    if losses[:, leading].mean() <= losses[:, leading].std() / 2 or curves[leading].shape == "flat":
-        return Reliance(losses, order, curves, None)
+    errors = intervals.standard_error(losses, held_out.test_to_train)
+    if losses[:, leading].mean() <= errors[leading] or curves[leading].shape == "flat":
+        return Reliance(losses, errors, order, curves, None)
     own = [effect for effect in effects.each if effect.input.feature == leading]
     if levels := features[leading].levels:
-        return Reliance(losses, order, curves, _among_labels(problem, curves[leading], levels, own))
-    return Reliance(losses, order, curves, _along_number(problem, leading, curves[leading], own[:1]))
+        return Reliance(losses, errors, order, curves, _among_labels(problem, curves[leading], levels, own))
+    return Reliance(losses, errors, order, curves, _along_number(problem, leading, curves[leading], own[:1]))
 
 
 def _curve(problem: Problem, predictor: Predictor, position: int) -> Curve:

@@ -1,6 +1,6 @@
 """How the saved model stands beside plain guessing, in the one measure that a newcomer is told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nnlab.evaluation.verdicts import MARGIN, Verdict
 
 # Rows are pointed out if no more than this share of them make over half of the squared error.
 FEW_ROWS = 0.02
+FAR_RMSE = 5  # Times the typical miss. With normal misses it is 1.5 times.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Standing:
     link: str  # "found" by the test for a signal, "unconfirmed" if only the scores show one, or "none".
     closer_median: float | None = None  # The target's median, if always guessing it beats a "better" typical miss.
     few_found: float | None = None  # The share of a rare class that is answered rightly, if it is under half.
+    far_rmse: float | None = None  # The model's RMSE, if it is many times the typical miss.
 
     @property
     def is_weak(self) -> bool:
@@ -40,9 +42,16 @@ def judge(held_out: HeldOut, verdict: Verdict, has_signal: bool) -> Standing:
     # Rows in time have few splits, and so a wide interval even around a plain gain.
     predicts = loss == "clearly lower" or (held_out.examples.spans_time and gain == "better" and is_lower)
     link = "found" if has_signal else "unconfirmed" if predicts else "none"
-    median = _closer_median(held_out, model) if measure == "typical_miss" and gain == "better" else None
-    found = _few_found(held_out, verdict.model) if measure == "ranked_in_100" else None
-    return Standing(measure, model, guessing, gain, loss, link, median, found)
+    return _with_what_it_hides(Standing(measure, model, guessing, gain, loss, link), held_out, verdict)
+
+
+def _with_what_it_hides(standing: Standing, held_out: HeldOut, verdict: Verdict) -> Standing:
+    if standing.measure == "ranked_in_100":
+        return replace(standing, few_found=_few_found(held_out, verdict.model))
+    if standing.measure == "typical_miss":
+        median = _closer_median(held_out, standing.model) if standing.gain == "better" else None
+        return replace(standing, closer_median=median, far_rmse=_far_rmse(held_out, verdict))
+    return standing
 
 
 def measure_for(held_out: HeldOut) -> str:
@@ -67,6 +76,11 @@ def _closer_median(held_out: HeldOut, typical_miss: float) -> float | None:
     y = held_out.examples.y
     misses = np.concatenate([y[split.test] - np.median(y[split.train]) for split in held_out.splits])
     return float(np.median(y)) if np.median(np.abs(misses)) < typical_miss else None
+
+
+def _far_rmse(held_out: HeldOut, verdict: Verdict) -> float | None:
+    rmse, guessing = (held_out.overall(key, "rmse") for key in (verdict.model, verdict.against))
+    return rmse if rmse > max(FAR_RMSE * held_out.typical_miss(verdict.model), guessing / 100) else None
 
 
 def _few_found(held_out: HeldOut, model: str) -> float | None:

@@ -17,6 +17,8 @@ from nnlab.models.examples import Array, Examples
 TRACE = 1e-8
 FLAT = 1e-4
 ROUNDING = 1e-8
+# HC4 multiplies the miss of a row with more leverage than this by over 10,000.
+HIGHEST_LEVERAGE = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,10 @@ class Unpenalised:
         power = np.minimum(leverage / leverage.mean(), 4)
         squares = np.square(self.Y[0] - self.fitted[0]) / np.where(is_alone, np.inf, 1 - leverage) ** power
         variances = np.vecdot(whitened @ (squares * design.T @ design), whitened)
-        return np.asarray(np.where(_lean_on(whitened, design[is_alone].T), np.nan, np.maximum(variances, 0)))
+        is_far = leverage > HIGHEST_LEVERAGE
+        is_swamped = np.square(whitened @ design[is_far].T) @ squares[is_far] > 0.99 * variances
+        rests_on_one = _lean_on(whitened, design[is_alone].T) | (is_swamped & is_far.any())
+        return np.asarray(np.where(rests_on_one, np.nan, np.maximum(variances, 0)))
 
     def _jackknife(self, whitened: Array, blocks: Sequence[Array]) -> Array:
         """Leave out each block in turn, by one Newton step. MacKinnon, Nielsen and Webb (2023), JAE 38, 671-694."""

@@ -126,7 +126,7 @@ def prepare(
         time_has_gaps=bool(time and frame[time].isna().any()),
         series=[] if time else chronology.series(frame, roles, chosen, X, Y),
         tracking=_tracking(frame, roles, Y),
-        codes=[c for c in amounts if c not in chosen.as_is and may_be_codes(c, frame[c])],
+        codes=_codes(frame, amounts, chosen),
         repeats=repeats,
         giveaways=leaks.giveaways(distinct, encoder),
     )
@@ -145,6 +145,10 @@ def prepare(
         columns=describe(names, roles, chosen, time),
         decided=decided,
     )
+
+
+def _codes(frame: Any, amounts: list[str], chosen: Choices) -> list[str]:
+    return [column for column in amounts if column not in chosen.as_is and may_be_codes(column, frame[column])]
 
 
 def _tracking(frame: Any, roles: Roles, Y: Array) -> list[str]:

@@ -60,7 +60,7 @@ def probabilities(study: Study) -> Captioned:
         point=point,
         reading="The first panel is the ROC curve: as a model's threshold falls, it finds more positive cases (up) "
         "and raises more false alarms (right). The area under the curve is the AUC, and guessing follows the "
-        "diagonal. In the second, honest probabilities lie on the diagonal, and dots with few rows stray most.",
+        "diagonal. In the second, honest probabilities lie on the diagonal. A dot may stand for few rows.",
     )
 
 

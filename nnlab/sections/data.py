@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nnlab.display import plots
-from nnlab.display.figure import HALF, WIDE, Captioned, figure, thinning_note
+from nnlab.display.figure import HALF, WIDE, Captioned, figure, thinning_note, tick_whole_numbers
 from nnlab.display.text import Blocks, Html, Safe, bullets, escape, markup, name, names, prose, table
 from nnlab.errors import count, listed
 from nnlab.evaluation.explanation import closeness
@@ -67,7 +67,7 @@ def _summary(problem: Problem, order: list[int]) -> Html | None:
         rows[quantity.name] = list(map(quantity.value, [x.mean(), x.std(ddof=len(x) > 1), x.min(), x.max()]))
     if not rows:
         return None
-    which = f"The {len(rows)} of {len(numeric)} numeric features that go most closely with the target"
+    which = f"The {len(rows)} of {len(numeric)} numeric features that explain most by a straight line"
     columns = dict(zip(["Mean", "SD", "Least", "Greatest"], zip(*rows.values(), strict=True), strict=True))
     caption = f"{which if len(rows) < len(numeric) else 'The numeric features'}. SD is the standard deviation."
     return table({"Feature": rows} | columns, caption)
@@ -77,17 +77,24 @@ def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
     features = problem.encoder.features
     shown = order[:MOST_PANELS]
     panels = [_panel(problem, at, scales, WIDE if len(shown) == 1 else HALF) for at in shown]
-    closest = features[order[0]].name
-    point = markup(t"How {problem.target:name} varies with {closest:name}.")
-    if len(order) > 1:
-        point = markup(t"Taken one at a time, {closest:name} goes most closely with {problem.target:name}.")
-    reading = [] if problem.labels else [f"Each point is a row.{thinning_note(len(problem.examples.y))}"]
+    alone = ", one at a time" if len(shown) > 1 else ""
+    point = markup(t"How {problem.target:name} varies with {names(features[at].name for at in shown)}") + f"{alone}."
+    reading = []
+    if not problem.labels:
+        reading.append("Each point is a row. Where a column has few values, its points are spread out a little.")
+        reading.append(thinning_note(len(problem.examples.y)).strip())
     if problem.labels and not all(features[at].levels for at in shown):
-        reading.append("Each outline is one class. Its outermost bars take in the most extreme values.")
+        reading.append("In a histogram each outline is one class, and its outermost bars take in the extreme values.")
+    if len(problem.labels) > 2 and any(features[at].levels for at in shown):
+        reading.append("A bar chart shows the one class that differs most between the labels.")
     if len(shown) < len(order):
-        reading.append(f"These are the top {len(shown)} of {len(order)} features.")
+        reading.append(
+            f"Of the {len(order)} features, these {len(shown)} explain most by a straight line or by labels."
+        )
     reading += filter(None, (cut_levels(problem, at) for at in shown))
-    return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(fitted.has_log_axis(panels)))
+    return figure(
+        *panels, point=point, reading=" ".join(filter(None, reading)) + fitted.about_logs(fitted.has_log_axis(panels))
+    )
 
 
 def cut_levels(problem: Problem, position: int) -> str:
@@ -113,8 +120,21 @@ def _panel(problem: Problem, position: int, scales: Scales, width: float) -> Axe
     x = feature.factor * problem.examples.X[:, column]
     if problem.labels:
         return plots.plot_classes(x, problem.examples.y, feature.label, problem.classes, scales.log_inputs[column])
-    ax = plots.plot_points(x, target.factor * problem.examples.y, feature.label, target.label, width=width)
+    y = target.factor * problem.examples.y
+    ax = plots.plot_points(
+        _apart(x, scales.log_inputs[column], 0),
+        _apart(y, scales.log_target, 1),
+        feature.label,
+        target.label,
+        width=width,
+    )
+    tick_whole_numbers(ax.xaxis, x)
+    tick_whole_numbers(ax.yaxis, y)
     return plots.on_log_axes(ax, scales.log_inputs[column], scales.log_target)
+
+
+def _apart(values: Array, in_logs: bool, seed: int) -> Array:
+    return np.exp(fitted.spread_out(np.log(values), seed)) if in_logs else fitted.spread_out(values, seed)
 
 
 def _panel_of_labels(problem: Problem, position: int, scales: Scales) -> Axes:

@@ -130,7 +130,9 @@ def _row_notes(problem: Problem) -> Iterator[str]:
     if decided.chosen.counts:
         yield f"Each line stands for as many rows as {decided.chosen.counts!r} says, {decided.cases:,} in all."
     if problem.group:
-        yield f"{problem.group!r} is the group: rows that share a value stay on one side of every split."
+        assert problem.named_groups is not None
+        values = f"one of its {len(set(problem.named_groups)):,} values"
+        yield f"{problem.group!r} is the group: rows that share {values} stay on one side of every split."
     if problem.time:
         undated = " A row that lacks it goes with the row above." if decided.time_has_gaps else ""
         yield f"{problem.time!r} is the time: the checks test on later rows than they train on.{undated}"

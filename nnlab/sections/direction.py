@@ -63,8 +63,8 @@ def which_way(study: Study, direction: Direction) -> Safe:
     answer = name(problem.target)
     if problem.labels:
         answer = markup(t"the chance that {answer} is {problem.classes[-1]:name}")
+    feature = Quantity.of_feature(problem, study.reliance.order[0])
     if not direction.ends:
-        feature = Quantity.of_feature(problem, study.reliance.order[0])
         turn = markup(t"{feature.name:name} is about {feature.value(direction.turn or 0, 3)}")
         return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn))}")
     first, second = direction.ends
@@ -72,5 +72,4 @@ def which_way(study: Study, direction: Direction) -> Safe:
         return markup(t"as it rises, {first:name} gains most in probability, and {second:name} loses most")
     if len(problem.classes) > 2:
         return markup(t"{second:name} is likelier than usual for {first:name}")
-    feature = problem.encoder.names[study.reliance.order[0]]
-    return markup(t"on average, it puts {answer} higher where {feature:name} is {first:name} than {second:name}")
+    return markup(t"on average, it puts {answer} higher where {feature.name:name} is {first:name} than {second:name}")

@@ -149,7 +149,9 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
     effects = study.effects
     what = f"{problem.target} changes"
     if problem.labels:
-        what = f"the odds of “{problem.classes[1]}” multiply" if len(problem.classes) == 2 else "the odds multiply"
+        what = "the odds multiply"
+    if len(problem.classes) == 2:
+        what = f"the odds of “{problem.classes[1]}” against “{problem.classes[0]}” multiply"
     sentences = [
         f"How {what} with each input, while the others stay as they are.",
         *(["Odds are one chance over another: 75% against 25% is odds of 3."] if problem.labels else []),

@@ -106,8 +106,9 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
     if study.held_out.cases < FEWEST_CASES:
         sentences.append(f"With only {independent_cases(study)}, even a strong link could be missed.")
     if not study.saved.is_constant:
-        loss = METRICS[study.against_baseline.metric]
-        gain = f"It gains only by {loss}, and that" if study.standing.gain == "no better" else "That gain"
+        gain = "That gain"
+        if study.standing.gain == "no better":
+            gain = f"That is no better than guessing. Its gain by {METRICS[study.against_baseline.metric]}"
         sentences.append(f"The best model {verb}s {scores} {gain} may be chance.")
     return sentences
 
@@ -125,7 +126,7 @@ def _reservations(study: Study) -> list[str]:
     elif study.held_out.cases < FEWEST_CASES:
         sentences.append(f"With only {independent_cases(study)}, the gain is uncertain.")
     elif standing.loss == "lower":
-        sentences.append(f"By {loss}, though, the gain is uncertain, and could be nil.")
+        sentences.append(f"By {loss}, though, the gain may be chance.")
     if standing.link == "unconfirmed" and study.problem.time:
         sentences.append("Trends or seasons, such as a weekly cycle, could explain all of it.")
     elif standing.link == "unconfirmed":
@@ -155,6 +156,8 @@ def does_a_network_help(study: Study) -> str:
         return f"A neural network does no better than a linear model, by {loss}."
     if study.answer == "no better" or -verdict.relative[1] < MARGIN:
         return "A neural network gains little or nothing over a linear model."
+    if verdict.difference > 0:
+        return f"A neural network has a worse {loss} here, but these rows cannot rule out a gain."
     return "These rows cannot tell whether a neural network helps."
 
 
@@ -181,7 +184,9 @@ def _which_is_saved(study: Study, model_file: str | None) -> str:
     if study.saved.is_constant:
         return markup(t"The {title}, which gives every row the same answer, {where}.")
     if study.why_saved == "tie":
-        return markup(t"The {title}, simpler and within {TIE:.0%} of the best, {where}.")
+        return markup(
+            t"The {title}, simpler and within {TIE:.0%} of the best {METRICS[study.held_out.metric]}, {where}."
+        )
     return markup(t"The {title} {where}.")
 
 
@@ -199,11 +204,14 @@ def predict_command(model_file: str) -> str:
 
 
 def _hidden_by_the_score(study: Study) -> str:
-    """Where most rows have one value or class, the headline's score flatters the model."""
+    """The headline's score flatters a model if most rows have one value or class, or if a few are far harder."""
     standing = study.standing
     if standing.closer_median is not None:
         value = Quantity.of_target(study.problem).value(standing.closer_median)
         return markup(t"Always guessing the median, {value}, has a smaller typical miss than the model.")
+    if standing.far_rmse is not None:
+        rmse = Quantity.of_target(study.problem).gap(standing.far_rmse)
+        return markup(t"Some rows are missed by far more: the RMSE, in which large misses count most, is {rmse}.")
     if standing.few_found is not None:
         few = f"only {percent(standing.few_found)}" if standing.few_found else "none"
         rare, _ = _rare_and_common(study)

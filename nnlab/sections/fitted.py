@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from nnlab.display import plots
 from nnlab.display.equations import network_equations, symbol_key
 from nnlab.display.figure import HALF, thinning_note
-from nnlab.display.text import Blocks, Prose
+from nnlab.display.text import Blocks, Prose, markup
 from nnlab.models.examples import Array
 from nnlab.models.fit import Fit
 from nnlab.models.scales import Scorer
@@ -79,9 +79,9 @@ def equations(problem: Problem, fit: Fit, *, key: bool = True) -> Blocks:
     return Blocks(Prose(network_equations(fit)), key and Prose(symbol_key(fit, problem.inputs, output_names(problem))))
 
 
-def _spread_out(values: Array, seed: int) -> Array:
+def spread_out(values: Array, seed: int) -> Array:
     """Move the points of an input with few values apart, or they would hide behind each other."""
-    distinct = np.unique(values)
+    distinct = np.unique(values[~np.isnan(values)])
     if not 1 < len(distinct) <= FEW_VALUES < len(values):
         return values
     moved: Array = values + np.diff(distinct).min() * np.random.default_rng(seed).uniform(-0.2, 0.2, len(values))
@@ -92,7 +92,7 @@ def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Scorer]
     """Plot up to three models over two inputs, or over the only one. Return the axes, and how to read them."""
     X = problem.examples.filled()
     y = problem.examples.y
-    points = np.column_stack([_spread_out(X[:, at], seed=at) for at in inputs])
+    points = np.column_stack([spread_out(X[:, at], seed=at) for at in inputs])
     axes = [span(values, 60, 0.05) for values in points.T]
     mesh = np.meshgrid(*axes)
     rows = np.tile(X.mean(axis=0), (mesh[0].size, 1))
@@ -108,6 +108,7 @@ def boundary(problem: Problem, inputs: Sequence[int], fits: Mapping[str, Scorer]
     else:
         ax = plots.plot_boundary(points, y, (axes[0], axes[1]), surfaces, columns, problem.classes)
         reading = "A line marks where a model's answer changes, and a model with no line answers one class throughout."
+        reading += markup(t" The shading is the answer of the {list(fits)[-1]}.")
     if X.shape[1] > len(inputs):
         reading += " The other inputs are held at their means, so a point may lie on the wrong side and still be right."
     if not np.array_equal(points, X[:, inputs]):

@@ -75,8 +75,8 @@ def _class_scores(study: Study) -> Html:
     caption = (
         f"Scores over all held-out rows of {len(study.held_out.splits)} splits. "
         "The error rate is the share of wrong answers. "
-        "The baseline learns the commonest class from each split's training rows, so it can score below that class's "
-        "share of the table. "
+        "The baseline learns the commonest class from each split's training rows, so its score can differ from that "
+        "class's share of the table. "
         "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better. "
         "AUC is the chance that a case of a class is ranked above a case outside it, a tie counting half; "
         "guessing scores 0.5."
@@ -94,7 +94,9 @@ def _class_scores(study: Study) -> Html:
 
 def _remarks(study: Study) -> Prose | None:
     held_out = study.held_out
-    remarks = [_hard_rows(study), *_savings(study)]
+    # Hard rows also explain a model that lost by far.
+    hard = (_hard_rows(study, model) for model in (study.recommended, *study.ranking))
+    remarks = [next(filter(None, hard), ""), *_savings(study)]
     if held_out.cases < FEWEST_CASES:
         cases = independent_cases(study)
         remarks.append(f"With {cases}, fewer than {FEWEST_CASES}, the intervals cannot be trusted to name a winner.")
@@ -124,9 +126,9 @@ def _savings(study: Study) -> list[str]:
     return remarks
 
 
-def _hard_rows(study: Study) -> str:
+def _hard_rows(study: Study, model: str) -> str:
     problem = study.problem
-    if problem.labels or not (hard := hard_rows(study.held_out, study.recommended)):
+    if problem.labels or not (hard := hard_rows(study.held_out, model)):
         return ""
     examples = study.held_out.examples
     target = Quantity.of_target(problem).value(float(study.scales.undo(examples.y[hard.worst])))
@@ -135,7 +137,7 @@ def _hard_rows(study: Study) -> str:
     if not problem.encoder.features[0].levels and np.isfinite(first):
         value = Quantity.of_feature(problem, 0).value(np.exp(first) if study.scales.log_inputs[0] else first)
         where = markup(t"{problem.encoder.names[0]:name} is {value} and {where}")
-    error = markup(t"{hard.share:.0%} of the squared error of the {study.names[study.recommended]}")
+    error = markup(t"{hard.share:.0%} of the squared error of the {study.names[model]}")
     if study.scales.log_target:
         error = markup(t"{error} in logs")
     if hard.count == 1:

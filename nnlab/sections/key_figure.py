@@ -7,7 +7,7 @@ from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import Safe, markup
 from nnlab.evaluation.study import Study
 from nnlab.sections import fitted
-from nnlab.sections.terms import Quantity
+from nnlab.sections.terms import METRICS, Quantity
 
 
 def key_figure(study: Study) -> Captioned:
@@ -27,7 +27,8 @@ def _scores(study: Study) -> Captioned:
     return figure(
         plots.plot_bars(list(study.names.values()), value, label, errors=np.array([value - low, high - value])),
         point=f"{point}, on cases that it did not learn from.",
-        reading="The baseline is plain guessing. Black lines give the likely range (95% intervals).",
+        reading="The baseline is plain guessing. Black lines give the likely range (95% intervals). "
+        f"The model to save is chosen by {METRICS[study.held_out.metric]}, as “Does it hold?” explains.",
         key=True,
     )
 
@@ -57,7 +58,7 @@ def _predictions(study: Study) -> Captioned:
         reading = Safe(f"{reading} Its answers differ only because each split has its own mean.")
     return figure(
         plots.on_log_axes(ax, in_logs, in_logs),
-        point="The nearer a point is to the grey line, the better it was predicted.",
+        point="On the grey line, predicted equals observed. The nearer a point is to it, the better it was predicted.",
         reading=reading + thinning_note(len(observed)) + fitted.about_logs(in_logs),
         key=True,
     )

@@ -9,10 +9,10 @@ from nnlab import budgets
 from nnlab.display import plots
 from nnlab.display.equations import MOST_TERMS, network_equations, symbol_key
 from nnlab.display.figure import Captioned, figure
-from nnlab.display.text import Blocks, Prose, markup, names, number, prose
+from nnlab.display.text import Blocks, Prose, extra_digits, markup, names, number, prose
 from nnlab.errors import count
 from nnlab.evaluation.explanation import Curve
-from nnlab.evaluation.study import Study
+from nnlab.evaluation.study import EXACT, Study
 from nnlab.models.examples import Array, Scaler
 from nnlab.models.splits import sample_rows
 from nnlab.sections import classes, effects, fitted
@@ -23,7 +23,7 @@ from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit
 MOST_CLASSES = 6
 LOCAL_EFFECTS = (
     "A curve adds up how the answers change when each row is moved a little along that feature, so the model is asked "
-    "only about rows like those that it saw."
+    "only about rows like those that it saw. The other features stay as they are, unlike in a plot of the data."
 )
 OWN_ROWS = (
     "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
@@ -40,11 +40,10 @@ def section(study: Study) -> Blocks:
     if study.saved.is_constant:
         lead = prose(_which(study), "It ignores the features.", _doubt(study))
         return Blocks(lead, effects.section(study))
-    is_network = len(study.saved.fit_.layers) > 1
     return Blocks(
         prose(_which(study), _doubt(study), _penalty(study), _bounds(study), _intervals(study)),
         len(study.reliance.order) > 1 and _importance(study),
-        is_network and (problem.labels or not fitted.is_curve(problem)) and _curves(study),
+        has_curves(study) and _curves(study),
         effects.section(study),
         _equation(study),
         len(problem.labels) > 2 and classes.by_class(study),
@@ -52,11 +51,18 @@ def section(study: Study) -> Blocks:
     )
 
 
+def has_curves(study: Study) -> bool:
+    """A line needs none, and the key figure already shows a number along its only input."""
+    is_network = len(study.saved.fit_.layers) > 1
+    return is_network and bool(study.problem.labels or not fitted.is_curve(study.problem))
+
+
 def _which(study: Study) -> str:
     title = study.names[study.recommended]
+    loss = METRICS[study.held_out.metric]
     why = {
-        "lowest": f"No model has a better held-out {METRICS[study.held_out.metric]}.",
-        "tie": "No model is better by 1% or more, and a tie goes to the simpler one.",
+        "lowest": f"No model has a better held-out {loss}.",
+        "tie": f"No model is better by 1% or more in {loss}, and a tie goes to the simpler one.",
         "faultless": "It makes no mistake on held-out rows, so a less simple model is not worth its lower loss.",
         "signal": "The baseline scored better, but is not saved where a test finds a signal.",
         "unsaveable": "It is the best of the models that can be saved.",
@@ -78,15 +84,19 @@ def _doubt(study: Study) -> str:
 
 
 def _penalty(study: Study) -> str:
-    reason = "A penalty makes the model fit those rows less closely than it could, so that it does better on others."
+    reason = "A penalty on the size of its weights guards against fitting those rows too closely."
     return reason if study.saved.fit_.decay else ""
 
 
-def _bounds(study: Study) -> str:
+def _beyond_bounds(study: Study) -> str:
     target = Quantity.of_target(study.problem)
     scales = study.scales
     ends = [("below", -np.inf if scales.log_target else scales.floor), ("above", scales.ceiling)]
-    bounds = " or ".join(f"{side} {target.value(bound)}" for side, bound in ends if np.isfinite(bound))
+    return " or ".join(f"{side} {target.value(bound)}" for side, bound in ends if np.isfinite(bound))
+
+
+def _bounds(study: Study) -> str:
+    bounds = _beyond_bounds(study)
     return bounds and markup(t"No row lies {bounds}, so no prediction does.")
 
 
@@ -101,11 +111,12 @@ def _intervals(study: Study) -> str:
     shown = np.argsort(predictions)[[len(X) // 10, -1 - len(X) // 10]]
     examples = []
     for prediction, ends in zip(predictions[shown], intervals[shown], strict=True):
-        own, low, high = target.values([prediction, *ends], 3)
-        reach = f"from {low} to {high}" if low != high else "over next to nothing"
-        examples.append(f"{reach} for a prediction of {own}")
-    runs = ", and ".join(dict.fromkeys(examples))
-    return markup(t"Each prediction has an interval, made to hold nine in ten of the held-out rows. It runs {runs}.")
+        digits = 3 + max(extra_digits(prediction, np.ptp(ends)) - target.shared_digits, 0)
+        own, low, high = target.values([prediction, *ends], digits)
+        examples.append(f"from {low} to {high} for a prediction of {own}")
+    is_exact = np.ptp(intervals, axis=1).max() <= EXACT * np.ptp(rows.y)
+    width = "has next to no width" if is_exact else f"runs {', and '.join(dict.fromkeys(examples))}"
+    return markup(t"Each prediction has an interval, made to hold nine in ten of the held-out rows. It {width}.")
 
 
 def _equation(study: Study) -> Blocks:
@@ -113,9 +124,11 @@ def _equation(study: Study) -> Blocks:
     fit = study.saved.fit_
     if max(fit.network.sizes) > MOST_TERMS:
         return Blocks(prose("The saved model's equation is too long to print. The model file lists its weights."))
+    digits = 4
     if len(fit.layers) == 1:  # A line can be written in the columns' own units.
         scale_x, scale_y = map(Scaler.identity, fit.network.sizes)
         fit = replace(fit, weights=fit.coefficients.ravel(), scale_x=scale_x, scale_y=scale_y)
+        digits += _cancelling_digits(fit.coefficients, study.scales.apply(problem.distinct).filled())
     inputs, outputs = study.scales.names(problem.inputs, fitted.output_names(problem))
     remarks = [symbol_key(fit, inputs, outputs)]
     if len(problem.classes) > 2:
@@ -125,10 +138,20 @@ def _equation(study: Study) -> Blocks:
     if study.scales.log_target:
         factor = number(float(np.exp(study.predictor.shift)))
         remarks.append(f"The prediction is {factor} times its exponential, which makes it a mean.")
+        remarks.append("Beyond the ranges of the table, its growth is held back.")
+    if bounds := _beyond_bounds(study):
+        remarks.append(f"A prediction {bounds} is then moved to that bound.")
     units = {feature.name: feature.unit for feature in problem.encoder.features} | {problem.target: problem.unit}
     if shares := [column for column, unit in units.items() if unit == "%"]:
         remarks.append(markup(t"In the equation, 100% of {names(shares)} counts as 1."))
-    return Blocks(prose("The saved model's own equation is:"), Prose(network_equations(fit)), prose(*remarks))
+    return Blocks(prose("The saved model's own equation is:"), Prose(network_equations(fit, digits)), prose(*remarks))
+
+
+def _cancelling_digits(coefficients: Array, X: Array) -> int:
+    """Large terms that nearly cancel, as a year's does with the constant, need more digits to give the right sum."""
+    rows = coefficients.reshape(-1, 1 + X.shape[1])
+    terms = np.abs(rows) * np.append(1, np.abs(X).max(axis=0))
+    return extra_digits(terms.max(), 2 * (X @ rows[:, 1:].T).std(axis=0).max())
 
 
 def _importance(study: Study) -> Captioned:
@@ -136,19 +159,20 @@ def _importance(study: Study) -> Captioned:
     reliance = study.reliance
     metric = study.held_out.metric
     top = reliance.order[:MOST_ROWS]
-    losses = loss_unit(study, metric)[0] * reliance.losses[:, top]
+    scale, _ = loss_unit(study, metric)
     point = "No single feature clearly matters most."
     if reliance.direction:
         point = markup(t"It relies {leader(study)}.")
     reading = (
         "A bar shows how much worse the held-out rows are predicted when one feature is shuffled: the mean of "
-        f"{count(len(losses), 'split')}, with its standard deviation. "
+        f"{count(len(reliance.losses), 'split')}, with its standard error. "
         "Features that stand in for each other share the credit."
     )
     if len(top) < len(reliance.order):
         reading += f" These are the top {len(top)} of {len(reliance.order)}."
     label = "Fall in AUC" if metric == "auc" else f"Rise in {loss_label(study, metric)}"
-    bars = plots.plot_bars([features[at] for at in top], losses.mean(axis=0), label, errors=losses.std(axis=0))
+    means = scale * reliance.losses.mean(axis=0)
+    bars = plots.plot_bars([features[at] for at in top], means[top], label, errors=scale * reliance.errors[top])
     return figure(bars, point=point, reading=reading)
 
 
@@ -156,15 +180,15 @@ def _curves(study: Study) -> Blocks:
     curves = study.reliance.curves
     drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
     others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
-    why = "Other columns change with it and cancel part of its effect, so alone it would span more than the target."
+    why = "Other columns change with it and cancel part of its effect, so alone it would span far more than the target."
     return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
 
 
 def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
     problem = study.problem
     reliance = study.reliance
-    leading = problem.encoder.names[next(iter(curves))]
-    point = markup(t"How the answers go with {leading:name}.")
+    leading = problem.encoder.names[reliance.order[0]]
+    point = markup(t"How the answers go with {names(problem.encoder.names[at] for at in curves)}.")
     if reliance.order[0] in curves and (direction := reliance.direction):
         point = markup(t"Along {leading:name}: {which_way(study, replace(direction, effect=None))}.")
     everything = np.concatenate([curve.answers for curve in curves.values()])

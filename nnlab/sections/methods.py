@@ -6,6 +6,7 @@ from nnlab.display.text import Blocks, bullets, markup, prose
 from nnlab.errors import count
 from nnlab.evaluation.study import Study
 from nnlab.sections.data import logged_columns
+from nnlab.sections.learnt import has_curves
 
 # By how the paragraph cites them.
 REFERENCES = {
@@ -86,7 +87,7 @@ def _explanation(study: Study) -> list[str]:
         return sentences
     if len(study.reliance.order) > 1:
         sentences.append("The importance of features was measured by permutation (Breiman 2001).")
-    has_curves = any(curve.shape != "labels" for curve in study.reliance.curves.values())
-    if has_curves and study.recommended == study.roles.network and len(study.problem.labels) <= 2:
-        sentences.append("The saved model's directions are its accumulated local effects (Apley and Zhu 2020).")
+    drawn = [curve for curve in study.reliance.curves.values() if has_curves(study) and not curve.is_overblown]
+    if any(curve.shape != "labels" for curve in drawn) and len(study.problem.labels) <= 2:
+        sentences.append("The saved model's curves are its accumulated local effects (Apley and Zhu 2020).")
     return sentences

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlab.display.text import Safe, markup, number, numbers
+from nnlab.display.text import Safe, extra_digits, markup, number, numbers
 from nnlab.errors import count
 from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array
@@ -39,15 +39,17 @@ class Quantity:
 
     name: str
     unit: str
+    shared_digits: int  # Leading ones, which tell no two values apart.
 
     @classmethod
     def of_target(cls, problem: Problem) -> Quantity:
-        return cls(problem.target, "" if problem.labels else problem.unit)
+        y = problem.examples.y
+        return cls(problem.target, "" if problem.labels else problem.unit, extra_digits(y.max(), np.ptp(y)))
 
     @classmethod
     def of_feature(cls, problem: Problem, position: int) -> Quantity:
         feature = problem.encoder.features[position]
-        return cls(feature.name, feature.unit)
+        return cls(feature.name, feature.unit, extra_digits(feature.high, feature.high - feature.low))
 
     @property
     def factor(self) -> int:
@@ -67,7 +69,7 @@ class Quantity:
 
     def values(self, values: Sequence[float] | Array, digits: int = 4) -> list[str]:
         """Write values of the column in one format."""
-        texts = numbers([self.factor * float(value) for value in values], digits)
+        texts = numbers([self.factor * float(value) for value in values], digits + self.shared_digits)
         if re.search(r"year|yr|date|time", self.name, re.IGNORECASE) and 1500 < np.max(values) < 2200:
             return [text.replace(",", "") for text in texts]
         return [f"{text}%" if self.unit == "%" else text for text in texts]

@@ -66,7 +66,8 @@ def load_table(path: Path, decimal: str | None = None, sheet: str | None = None)
 
 
 def _whole_if_possible(values: Any) -> Any:
-    is_whole = values.dtype.kind == "f" and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
+    starts_whole = values.dtype.kind == "f" and values[0].is_integer()
+    is_whole = starts_whole and np.all(values == np.rint(values)) and np.abs(values).max() < 2**53
     return values.astype(np.int64) if is_whole else values
 
 

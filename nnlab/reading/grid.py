@@ -4,11 +4,12 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress, count, pairwise, repeat
+from operator import not_
 from pathlib import Path
 
 lazy from bs4.dammit import UnicodeDammit
@@ -48,8 +49,14 @@ class Grid:
     def where(self, at: int) -> str:
         return f"{self.name}, line {self.lines[at]}"
 
-    def only(self, keep: Sequence[object]) -> Grid:
-        return replace(self, records=list(compress(self.records, keep)), lines=list(compress(self.lines, keep)))
+    def without(self, positions: Iterable[int]) -> Grid:
+        """Few rows go, so the runs between them are copied whole."""
+        records: list[str] = []
+        lines: list[int] = []
+        for before, after in pairwise([-1, *sorted(positions), len(self.records)]):
+            records += self.records[before + 1 : after]
+            lines += self.lines[before + 1 : after]
+        return replace(self, records=records, lines=lines)
 
 
 def read_grid(path: Path, sheet_name: str | None = None) -> Grid:
@@ -61,7 +68,7 @@ def read_grid(path: Path, sheet_name: str | None = None) -> Grid:
         records, separator = _read_records(_decode(raw, path.name), path.name)
         grid = Grid(path.name, records, range(1, len(records) + 1), separator)
     padding = f'{grid.separator} \t\xa0"'
-    return grid.only(list(map(str.lstrip, grid.records, repeat(padding))))
+    return grid.without(compress(count(), map(not_, map(str.lstrip, grid.records, repeat(padding)))))
 
 
 def _decode(raw: bytes, name: str) -> str:
@@ -126,7 +133,7 @@ def _separator(lines: list[str]) -> str:
         return Counter()
 
     def agreement(separator: str) -> int:
-        return max((count for width, count in widths(separator, sample).items() if width > 1), default=0)
+        return max((rows for width, rows in widths(separator, sample).items() if width > 1), default=0)
 
     def heads(sign: str) -> bool:
         """Whether the first line with this sign is a header: all words, and not just a further row under `best`."""

@@ -35,12 +35,12 @@ def find_table(grid: Grid, decimal: str | None = None) -> tuple[Columns, list[st
         end -= 1
     is_case = np.repeat([False, True, False], [first, end - first, len(grid.records) - end])
     is_case[_interruptions(grid, top)] = False
-    columns = _columns(grid.only(is_case.tolist()), header, decimal)
+    columns = _columns(grid.without(np.flatnonzero(~is_case).tolist()), header, decimal)
     if repeated := [heading for heading, count in Counter(columns.names).items() if count > 1]:
         raise InputError(f"{grid.where(top)}: more than one column is named {quoted(repeated)}.")
     if summaries := summary_rows(columns, [at for at in numeric if at < len(columns.header)]):
         is_case[np.flatnonzero(is_case)[list(summaries)]] = False
-        columns = Columns(grid.only(is_case.tolist()), columns.header, decimal)
+        columns = Columns(columns.body.without(summaries), columns.header, decimal)
     skipped = [grid.lines[at] for at in np.flatnonzero(~is_case).tolist() if at != top]
     return columns, _notes(columns.body, skipped)
 

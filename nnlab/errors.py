@@ -27,7 +27,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Write "a, b and c", cut short where there are many."""
     shown = list(map(str, items))
-    if len(shown) > most:
+    if len(shown) > most + 1:
         shown = [*shown[:most], f"{len(shown) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 

@@ -183,7 +183,7 @@ def test_a_labs_refusal_gives_the_command_that_takes_the_target(table, task):
 def test_a_few_whole_numbers_are_a_number_unless_listed_in_categories(table):
     table = table.assign(y=[1, 2, 10, 2] * 10, site=[10, 9] * 20)
     number, classes = prepared(table), prepared(table, categories=["y", "site"])
-    assert not number.labels and "predicted as a number" in told(notes(number))
+    assert not number.labels and "predicted as a number" in told(cautions(number))
     assert classes.labels == [1, 2, 10] and "3 classes" in told(notes(classes)) and classes.inputs[2:] == ["site = 10"]
     assert classes.encoder.features[2].codes(pd.Series([9.0, 10, 8])).tolist() == [0, 1, -2]
 

@@ -66,7 +66,7 @@ def test_a_typical_miss_is_typical_and_the_row_that_makes_the_error_is_named():
     assert np.mean(np.abs(observed - predicted) <= typical) == pytest.approx(0.5, abs=0.15)
     assert re.search(r"One row makes [89]\d% of the squared error .* where age is 0 ", text_of(holds.section(study)))
     rmse = np.sqrt(np.mean(np.square(observed - predicted)))
-    assert figures(finding_of(study), r"missed by far more: .* is ([\d.]+\d)") == pytest.approx([rmse], rel=0.2)
+    assert figures(finding_of(study), r"missed by far more: .*? is ([\d.]+\d)") == pytest.approx([rmse], rel=0.2)
     assert "falls until age is about 10, and then rises" in finding_of(study)
 
 
@@ -284,6 +284,7 @@ def test_a_finding_that_would_run_long_gives_its_direction_without_the_effect(pu
     ("values", "rows", "shape"),
     [
         ([0, 1, 2, 3], [10, 10, 10], "rises"),
+        ([0, 10, 20, 19], [14, 14, 2], "mostly rises"),
         ([9, 10, 5, 0], [2, 14, 14], "mostly falls"),
         ([9, 10, 5, 0], [14, 8, 8], "peak"),  # A small rise, but it takes in nearly half of the rows.
         ([4, 0, 5, 9], [2, 14, 14], "valley"),
@@ -389,3 +390,39 @@ def test_an_effect_whose_interval_is_all_one_far_rows_is_not_given(far, is_given
     table.loc[0, "a"] = far
     study = table_study(table[["a"]].assign(y=table.a + table.noise), "off", as_is=["a", "y"])
     assert ("No effect is given for an input that rests on one row" not in text_of(learnt.section(study))) == is_given
+
+
+def test_a_slight_return_after_a_turn_is_called_slight():
+    x = np.random.default_rng(0).uniform(0, 1, 300)
+    y = np.where(x < 0.5, 10 - 20 * x, 2 * x - 1) + simulated().noise / 20
+    said = finding_of(table_study(pd.DataFrame({"x": x, "y": y}), "off"))
+    assert re.search(r"y falls until x is about 0\.[56]\d*, and then rises a little", said)
+
+
+def test_an_exact_ratio_is_pointed_out_and_has_no_interval_beyond_its_scores():
+    leaves = public_table("Stat2Data::LeafWidth")
+    study = table_study(leaves[["Width", "Length"]].assign(ratio=leaves.Length / leaves.Width))
+    assert "ratio may be computed from the others" in finding_of(study)
+    assert "Length: 10% more | +10% | +10% to +10%" in text_of(learnt.section(study))
+    for verdict in study.verdicts:
+        assert -verdict.low <= study.held_out.interval(verdict.against)[2]
+        assert verdict.high <= study.held_out.interval(verdict.model)[2]
+
+
+def test_rounding_errors_make_no_row_a_hard_one():
+    x = np.random.default_rng(0).lognormal(size=100)
+    said = text_of(holds.section(table_study(pd.DataFrame({"x": x, "y": 3 * x + 1}), "off")))
+    assert "of the squared error of the linear model" not in said
+
+
+def test_a_baseline_that_a_drift_misleads_does_not_flatter_the_model():
+    table = simulated(100).assign(day=range(100), kind=["old"] * 55 + ["new"] * 45)
+    said = finding_of(table_study(table[["a", "day", "kind"]], time="day"))
+    assert "With hindsight, one fixed answer would get 90 of 100" in said  # Of the later half, 45 are new.
+
+
+@pytest.mark.parametrize("is_in_order", [True, False])
+def test_a_time_is_a_series_only_if_the_rows_are_in_its_order(is_in_order):
+    table = public_table("datasets::WWWusage")
+    said = finding_of(table_study(table if is_in_order else table.sample(frac=1, random_state=0)))
+    assert ("The rows form a series along 'time'" in said) == is_in_order

@@ -50,7 +50,7 @@ def direction_is_the_saved_models(report):
 
 def direction_is_the_effects(report):
     rows = [row for row in report.page.table("Input") if row["Input"].startswith(f"{report.leading}: ")]
-    rows = [row for row in rows if not row["Input"].endswith(": blank against filled in")]
+    rows = [row for row in rows if not row["Input"].endswith(": blank against given")]
     if not rows:
         return
     _, estimate, interval, *_ = rows[0].values()

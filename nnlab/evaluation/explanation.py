@@ -12,12 +12,12 @@ from nnlab.models.scales import Predictor
 from nnlab.models.splits import sample_rows
 
 STEPS = 24
-# A curve has a simple shape if that accounts for this share of its ups and downs.
+# The share of a curve's ups and downs that a shape must account for: one way throughout, one turn, and one main way.
+ALL_OF_IT = 0.99
 MOST_OF_IT = 0.85
-# A turn is named only if its shorter leg is a quarter of the longer, or takes in a third of the rows.
 MAIN_WAY = 0.6
-MOST_ROWS = 2 / 3
-WIDEST_SPAN = 1.25  # Of a curve, as a multiple of the target's.
+MOST_ROWS = 2 / 3  # That follow the main way.
+FURTHEST_OUT = 0.2  # How far a curve may leave the target's range, as a share of that.
 
 
 def permutation_importance(held_out: HeldOut, model: str, features: Sequence[slice], seed: int) -> Array:
@@ -54,7 +54,8 @@ class Curve:
     answers: Array  # (at, outputs), in the target's own unit or as probabilities.
     rows: Array  # How many lie in each step between two values, or stand behind each point.
     shape: str  # For one output, that of `shape_of`. Else "classes" or "labels".
-    is_overblown: bool = False  # It spans far more than the target does, as other features cancel it in real rows.
+    in_logs: bool = False  # Whether the shape is that of the answers' logarithms.
+    is_overblown: bool = False  # It goes far beyond the target's range, as other features cancel it in real rows.
 
 
 def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve:
@@ -79,10 +80,11 @@ def along_number(predictor: Predictor, examples: Examples, column: int) -> Curve
     curve = np.cumsum([np.zeros(changes.shape[1]), *means], axis=0)
     curve += answers(X[:, column]).mean(axis=0) - [np.interp(X[:, column], at, own).mean() for own in curve.T]
     possible = curve.clip(0, 1) if examples.is_classification else predictor.scales.undo(curve)
-    is_overblown = np.ptp(curve) > WIDEST_SPAN * np.ptp(np.log(examples.Y) if in_logs else examples.Y)
+    Y = np.log(examples.Y) if in_logs else examples.Y
+    is_overblown = max(curve.max() - Y.max(), Y.min() - curve.min()) > FURTHEST_OUT * np.ptp(Y)
     rows = np.bincount(step, minlength=len(at))[:-1]
     shape = shape_of(np.log(possible[:, -1]) if in_logs else possible[:, -1], rows)
-    return Curve(at, possible, rows, shape, bool(is_overblown))
+    return Curve(at, possible, rows, shape, in_logs, bool(is_overblown))
 
 
 def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
@@ -119,7 +121,7 @@ def shape_of(values: Array, rows: Array) -> str:
         return "flat"
     first, last = values[[0, -1]]
     way = "rises" if last > first else "falls"
-    if abs(last - first) >= MOST_OF_IT * travelled:
+    if abs(last - first) >= ALL_OF_IT * travelled:
         return way
     rows_that_follow = rows[changes * (last - first) > 0].sum()
     if abs(last - first) >= MAIN_WAY * travelled and rows_that_follow >= MOST_ROWS * rows.sum():

@@ -15,6 +15,7 @@ from nnlab.preparing.problem import Problem
 
 CURVES = 4
 CLOSE_BEHIND = 0.8  # Of the leading feature's importance.
+SLIGHT = 0.25  # Of the height on the other side of a turn.
 FEWEST_IN_LABEL = 5  # For its mean answer to be quoted.
 SIGNS = {"rises": 1, "mostly rises": 1, "falls": -1, "mostly falls": -1}
 
@@ -32,6 +33,7 @@ class Direction:
     ends: tuple[str, str] | None = None
     effect: Effect | None = None  # If it is clear, and goes the same way.
     turn: float | None = None  # Where a valley is lowest, or a peak highest.
+    slight: str | None = None  # "before" or "after" the turn, if the curve moves little on that side.
     offset: str | None = None  # What other features do to it in real rows, if much: "reversed" or "cancelled".
 
 
@@ -80,14 +82,23 @@ def _along_number(problem: Problem, position: int, curve: Curve, effects: list[E
     if len(problem.classes) > 2:
         change = curve.answers[-1] - curve.answers[0]
         return Direction("classes", (problem.classes[change.argmax()], problem.classes[change.argmin()]))
+    if curve.shape in ("valley", "peak"):
+        return _with_turn(curve)
     if not (sign := SIGNS.get(curve.shape)):
-        turns = {"valley": curve.answers.argmin(), "peak": curve.answers.argmax()}
-        return Direction(curve.shape, turn=float(curve.at[turns[curve.shape]]) if curve.shape in turns else None)
+        return Direction(curve.shape)
     effect = next((effect for effect in effects if effect.is_clear), None)
     if effect and sign * effect.estimate < 0:
         return Direction("mixed")
     offset = "reversed" if _way_alone(problem, position) == -sign else "cancelled" if curve.is_overblown else None
     return Direction(curve.shape, effect=None if curve.is_overblown else effect, offset=offset)
+
+
+def _with_turn(curve: Curve) -> Direction:
+    heights = np.log(curve.answers[:, 0]) if curve.in_logs else curve.answers[:, 0]
+    turn = heights.argmin() if curve.shape == "valley" else heights.argmax()
+    before, after = np.abs(heights[[0, -1]] - heights[turn])
+    slight = "before" if before < SLIGHT * after else "after" if after < SLIGHT * before else None
+    return Direction(curve.shape, turn=float(curve.at[turn]), slight=slight)
 
 
 def _way_alone(problem: Problem, position: int) -> int:

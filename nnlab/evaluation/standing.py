@@ -9,6 +9,7 @@ from nnlab.evaluation.verdicts import MARGIN, Verdict
 
 # Rows are pointed out if no more than this share of them make over half of the squared error.
 FEW_ROWS = 0.02
+EXACT = 1e-4  # A miss under this share of the target's range is rounding.
 FAR_RMSE = 5  # Times the typical miss. With normal misses it is 1.5 times.
 
 
@@ -23,8 +24,9 @@ class Standing:
     loss: str  # By the loss that chooses the model: "clearly lower", "lower" or "not lower".
     link: str  # "found" by the test for a signal, "unconfirmed" if only the scores show one, or "none".
     closer_median: float | None = None  # The target's median, if always guessing it beats a "better" typical miss.
+    commonest_class: float | None = None  # Its rows of 100, if the baseline gets clearly fewer right.
     few_found: float | None = None  # The share of a rare class that is answered rightly, if it is under half.
-    far_rmse: float | None = None  # The model's RMSE, if it is many times the typical miss.
+    far_rmse: float | None = None  # The model's RMSE, if it is many times the typical miss, or worse than guessing.
 
     @property
     def is_weak(self) -> bool:
@@ -48,10 +50,13 @@ def judge(held_out: HeldOut, verdict: Verdict, has_signal: bool) -> Standing:
 def _with_what_it_hides(standing: Standing, held_out: HeldOut, verdict: Verdict) -> Standing:
     if standing.measure == "ranked_in_100":
         return replace(standing, few_found=_few_found(held_out, verdict.model))
-    if standing.measure == "typical_miss":
-        median = _closer_median(held_out, standing.model) if standing.gain == "better" else None
-        return replace(standing, closer_median=median, far_rmse=_far_rmse(held_out, verdict))
-    return standing
+    if standing.measure == "right_in_100":
+        classes = held_out.confusion(verdict.against).sum(axis=1)
+        commonest = round(100 * classes.max() / classes.sum())
+        return replace(standing, commonest_class=commonest if commonest > standing.guessing + 2 else None)
+    if standing.gain != "better":
+        return standing
+    return replace(standing, closer_median=_closer_median(held_out, standing), far_rmse=_far_rmse(held_out, verdict))
 
 
 def measure_for(held_out: HeldOut) -> str:
@@ -71,16 +76,19 @@ def quoted_score(held_out: HeldOut, model: str, measure: str) -> float:
     return float(np.floor(1000 * share) / 10 if share > 0.99 else round(100 * share))
 
 
-def _closer_median(held_out: HeldOut, typical_miss: float) -> float | None:
+def _closer_median(held_out: HeldOut, standing: Standing) -> float | None:
     """The baseline guesses the mean, which is far from the typical row where most targets are 0."""
     y = held_out.examples.y
     misses = np.concatenate([y[split.test] - np.median(y[split.train]) for split in held_out.splits])
-    return float(np.median(y)) if np.median(np.abs(misses)) < typical_miss else None
+    is_closer = np.median(np.abs(misses)) < shortfall(standing.model, standing.measure)
+    return float(held_out.scales.undo(np.asarray(np.median(y)))) if is_closer else None
 
 
 def _far_rmse(held_out: HeldOut, verdict: Verdict) -> float | None:
     rmse, guessing = (held_out.overall(key, "rmse") for key in (verdict.model, verdict.against))
-    return rmse if rmse > max(FAR_RMSE * held_out.typical_miss(verdict.model), guessing / 100) else None
+    # A skewed target's misses are skewed by nature, so there only guessing sets a bar.
+    bar = guessing if held_out.scales.log_target else FAR_RMSE * held_out.typical_miss(verdict.model)
+    return rmse if rmse > np.clip(bar, guessing / 100, guessing) else None
 
 
 def _few_found(held_out: HeldOut, model: str) -> float | None:
@@ -108,7 +116,7 @@ def hard_rows(held_out: HeldOut, model: str) -> HardRows | None:
     """Find the few rows that make most of a model's squared error, if there are such."""
     y, scores = held_out.pooled(model)
     squares = np.bincount(held_out.pooled_rows, np.square(y - scores))
-    if not squares.any():
+    if np.abs(y - scores).max() <= EXACT * np.ptp(y):
         return None
     shares = np.sort(squares)[::-1].cumsum() / squares.sum()
     count = int(np.searchsorted(shares, 0.5, "right")) + 1

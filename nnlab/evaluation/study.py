@@ -22,7 +22,7 @@ from nnlab.models.scales import Predictor, Scales
 from nnlab.models.splits import FOLDS
 from nnlab.preparing.problem import Problem
 
-EXACT = 1e-3  # Of the baseline's error.
+FORMULA = 0.01  # Of the baseline's error.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,7 +94,7 @@ class Study:
         """Whether several features leave next to nothing of a number unexplained, as in a sum or a ratio."""
         if self.problem.labels or len(self.problem.encoder.features) == 1:
             return False
-        return self.against_baseline.relative[0] < EXACT - 1
+        return self.against_baseline.relative[0] < FORMULA - 1
 
     def winner(self, *models: str) -> str:
         return min(models, key=self.ranking.index)

@@ -48,9 +48,9 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     # Each rule takes the interval as the one before it left it.
     stages = {"splits": by_splits[1:]}
     low, high = stages["splits"]
-    if low <= 0 <= high:
-        low, high = stages["ratio"] = _by_ratio(held_out, model, against, metric) or (low, high)
-    if metric in (*RMSES, "log_loss") and simpler:
+    if low <= 0 <= high and (by_ratio := _by_ratio(held_out, model, against, metric)):
+        low, high = stages["ratio"] = max(low, by_ratio[0]), min(high, by_ratio[1])
+    if metric in (*RMSES, "log_loss") and simpler and not _shows_gain(low, high, simpler, is_simpler):
         unit = simpler if metric in RMSES else 1  # A share of the RMSE is a gain in log likelihood.
         most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
         low, high = stages["unseen gain"] = (low, max(high, most)) if is_simpler else (min(low, -most), high)
@@ -69,6 +69,12 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     return Verdict(model, against, metric, difference, low, high, outcome, equivalent, relative, by_splits, adjusted)
 
 
+def _shows_gain(low: float, high: float, simpler: float, is_simpler: bool) -> bool:
+    """Whether the less simple model is clearly better, and by what may be more than the margin."""
+    least, greatest = (low, high) if is_simpler else (-high, -low)
+    return least > 0 and greatest > MARGIN * simpler
+
+
 def _by_ratio(held_out: HeldOut, model: str, against: str, metric: str) -> tuple[float, float] | None:
     """Errors that lie far apart, as on an exact line, vary by a factor, so their differences can hide the gap."""
     own = held_out.scores(model, metric)
@@ -81,7 +87,8 @@ def _by_ratio(held_out: HeldOut, model: str, against: str, metric: str) -> tuple
     # One hard row can part the ratio over all rows from that of the splits, so both get the margin.
     least, greatest = sorted([mean, np.log(loss / reference)])
     margin = end - mean
-    return reference * np.expm1(least - margin), reference * np.expm1(greatest + margin)
+    low, high = reference * np.expm1([least - margin, greatest + margin])
+    return None if low <= 0 <= high else (low, high)
 
 
 def _outcome(low: float, high: float, metric: str) -> str:

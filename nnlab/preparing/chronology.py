@@ -13,7 +13,7 @@ from nnlab.errors import InputError, quoted
 from nnlab.models.examples import Array
 from nnlab.preparing import evidence
 from nnlab.preparing.choices import Choices
-from nnlab.preparing.columns import are_workbook_days, holds_dates, holds_years
+from nnlab.preparing.columns import are_workbook_days, holds_dates, holds_years, keeps_time
 from nnlab.preparing.decided import Roles
 from nnlab.preparing.rows import FEWEST_PARTS
 
@@ -39,10 +39,10 @@ def order_in_time(frame: Any, roles: Roles, chosen: Choices, X: Array, Y: Array)
 
 
 def series(frame: Any, roles: Roles, chosen: Choices, X: Array, Y: Array) -> list[str]:
-    """Find the features that are years, with one row for each, along which the target drifts."""
-    years = [c for c in roles.features if c not in chosen.as_is and holds_years(c, frame[c])]
-    yearly = [column for column in years if frame[column].is_unique and frame[column].notna().all()]
-    return [column for column in yearly if not chosen.is_timeless and drifts(frame[column], X, Y)]
+    """Find the features that keep time, with one row for each moment, along which the target drifts."""
+    clocks = [c for c in roles.features if c not in chosen.as_is and keeps_time(c, frame[c])]
+    unique = [column for column in clocks if frame[column].is_unique and frame[column].notna().all()]
+    return [column for column in unique if not chosen.is_timeless and drifts(frame[column], X, Y)]
 
 
 def _dated(frame: Any, roles: Roles, chosen: Choices) -> Iterator[str]:

@@ -23,6 +23,7 @@ CASE_WORD = re.compile(rf"{CASE}|((first|last|full)[\W_]?)?name", re.IGNORECASE)
 SERIAL = re.compile(r"(.*[\W_])?(nr|n°|nº|no|num|number|#)\.?", re.IGNORECASE)
 INDEX = re.compile(r"index|idx|unnamed: \d+", re.IGNORECASE)
 STEPS = re.compile(r"(.*[\W_])?(age|time|year|quarter|month|week|day|hour|period|dose)s?([\W_].*)?|t|x\d*", re.I)
+CLOCK = re.compile(r"(time|quarter|month|week|day|hour|period)s?|t", re.IGNORECASE)
 QUANTITY = re.compile(
     r"(.*[\W_])?(load|force|mass|weight|length|height|width|depth|distance|size|area|volume|speed|pressure|voltage"
     r"|current|temp|temperature|concentration|angle|price|minute|second)s?([\W_].*)?"
@@ -31,7 +32,8 @@ QUANTITY = re.compile(
 )
 CODE = re.compile(
     r"(.*[\W_])?(state|county|country|region|district|province|city|town|village|school|site|store|firm|plant|team"
-    r"|race|ethnicity|religion|occupation|industry|sector|brand|type|category|colou?r|(zip|post|postal)?code|zip|fips)",
+    r"|race|ethnicity|religion|occupation|industry|sector|brand|type|category|colou?r|(zip|post|postal)?code|zip|fips)"
+    r"(id)?",
     re.IGNORECASE,
 )
 QUARTER = re.compile(r"\d{4}[ -]?Q[1-4]")
@@ -150,6 +152,12 @@ def are_workbook_days(column: str, numbers: Any) -> bool:
 def holds_years(column: str, values: Any) -> bool:
     is_named = re.search("year|date|time", column, re.I) and is_numeric_dtype(values)
     return bool(is_named and values.dropna().between(1700, 2100).all())
+
+
+def keeps_time(column: str, values: Any) -> bool:
+    """A time can be a duration too, as of survival, but then the rows are seldom in its order."""
+    is_clock = CLOCK.fullmatch(column) and is_numeric_dtype(values) and values.is_monotonic_increasing
+    return bool(is_clock or holds_years(column, values))
 
 
 def holds_amounts(values: Any, categories: list[str]) -> bool:

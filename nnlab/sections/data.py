@@ -53,6 +53,7 @@ def _about_target(problem: Problem) -> str:
         return markup(t"It runs from {least} to {greatest}, with a mean of {mean}.")
     counts = np.bincount(y.astype(int))
     shares = [f"{name(problem.classes[at])} in {counts[at]:,}" for at in np.argsort(-counts, kind="stable")]
+    shares[0] += " rows"
     positive = f" The positive class is {name(problem.classes[1])}." if len(counts) == 2 else ""
     return f"It is {listed(shares)}.{positive}"
 
@@ -81,8 +82,8 @@ def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
     point = markup(t"How {problem.target:name} varies with {names(features[at].name for at in shown)}") + f"{alone}."
     reading = []
     if not problem.labels:
-        reading.append("Each point is a row. Where a column has few values, its points are spread out a little.")
-        reading.append(thinning_note(len(problem.examples.y)).strip())
+        reading.append(f"Each point is a row.{thinning_note(len(problem.examples.y))}")
+        reading.append(f"On an axis with at most {fitted.FEW_VALUES} values, the points may be spread out a little.")
     if problem.labels and not all(features[at].levels for at in shown):
         reading.append("In a histogram each outline is one class, and its outermost bars take in the extreme values.")
     if len(problem.labels) > 2 and any(features[at].levels for at in shown):
@@ -92,9 +93,7 @@ def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
             f"Of the {len(order)} features, these {len(shown)} explain most by a straight line or by labels."
         )
     reading += filter(None, (cut_levels(problem, at) for at in shown))
-    return figure(
-        *panels, point=point, reading=" ".join(filter(None, reading)) + fitted.about_logs(fitted.has_log_axis(panels))
-    )
+    return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(fitted.has_log_axis(panels)))
 
 
 def cut_levels(problem: Problem, position: int) -> str:

@@ -36,6 +36,7 @@ def cautions(problem: Problem, weak: bool = False) -> list[str]:
     """For the Finding: the guesses that could change its answer. Beside a `weak` answer, also what was not used."""
     return [
         *_role_cautions(problem),
+        *_code_cautions(problem),
         *_cell_cautions(problem),
         *_row_cautions(problem),
         *(_not_used(problem) if weak else []),
@@ -100,15 +101,7 @@ def _share(incomplete: Incomplete) -> str:
 
 
 def _target_notes(problem: Problem) -> Iterator[str]:
-    target = problem.decided.target
-    if problem.decided.task:
-        return
-    if target.whole_values:
-        yield (
-            f"{problem.target!r} holds {target.whole_values} different whole numbers, and is predicted as a number. "
-            f"If they stand for classes, {advice(problem, 'categories', problem.target)}."
-        )
-    if problem.labels and target.is_numeric:
+    if problem.labels and problem.decided.target.is_numeric and not problem.decided.task:
         yield f"{problem.target!r} holds numbers, which are taken as the names of {len(problem.labels)} classes."
 
 
@@ -178,15 +171,24 @@ def _role_cautions(problem: Problem) -> Iterator[str]:
         )
     if roles.may_count:
         yield f"If {roles.may_count!r} counts the cases of each line, {advice(problem, 'counts', roles.may_count)}."
-    if codes := decided.codes:
-        yield (
-            f"The numbers in {quoted(codes)} were taken as amounts. "
-            f"If they are codes, {advice(problem, 'categories', *codes)}."
-        )
     for column in decided.tracking:
         yield (
             f"{column!r} was left out as a row number, but goes with the target. "
             f"If it measures something, {advice(problem, 'as_is', column)}."
+        )
+
+
+def _code_cautions(problem: Problem) -> Iterator[str]:
+    decided = problem.decided
+    if (values := decided.target.whole_values) and not decided.task:
+        yield (
+            f"{problem.target!r} holds {values} different whole numbers, and is predicted as a number. "
+            f"If they stand for classes, {advice(problem, 'categories', problem.target)}."
+        )
+    if codes := decided.codes:
+        yield (
+            f"The numbers in {quoted(codes)} were taken as amounts. "
+            f"If they are codes, {advice(problem, 'categories', *codes)}."
         )
 
 
@@ -234,6 +236,7 @@ def _row_cautions(problem: Problem) -> Iterator[str]:
     for column in decided.series:
         yield (
             f"The rows form a series along {column!r}, and the scores hold for filling in between them. "
+            "Seasons and other fast cycles along it are not looked for. "
             f"To test on later rows, and to discount a shared trend, {advice(problem, 'time', column)}."
         )
     if decided.repeats.copies and decided.chosen.copies == "auto":

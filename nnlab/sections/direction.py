@@ -13,8 +13,8 @@ SHAPES = {
     "falls": "falls as it rises",
     "mostly rises": "rises with it, for most rows",
     "mostly falls": "falls as it rises, for most rows",
-    "valley": "falls until {}, and then rises",
-    "peak": "rises until {}, and then falls",
+    "valley": "falls{before} until {turn}, and then rises{after}",
+    "peak": "rises{before} until {turn}, and then falls{after}",
     "varies": "both rises and falls along it",
 }
 
@@ -66,7 +66,8 @@ def which_way(study: Study, direction: Direction) -> Safe:
     feature = Quantity.of_feature(problem, study.reliance.order[0])
     if not direction.ends:
         turn = markup(t"{feature.name:name} is about {feature.value(direction.turn or 0, 3)}")
-        return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn))}")
+        sides = {side: " a little" if side == direction.slight else "" for side in ("before", "after")}
+        return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn=turn, **sides))}")
     first, second = direction.ends
     if direction.shape == "classes":
         return markup(t"as it rises, {first:name} gains most in probability, and {second:name} loses most")

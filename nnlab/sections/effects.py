@@ -40,7 +40,7 @@ def _step(study: Study, effect: Effect) -> Step:
         return Step(1, "", (own.label, own.against))
     assert own.column is not None
     if own.column != study.problem.encoder.slices[own.feature].start:
-        return Step(1, "", ("blank", "filled in"))
+        return Step(1, "", ("blank", "given"))
     if study.scales.log_inputs[own.column]:
         return Step(float(np.log(1.1)), "10% more")
     quantity = Quantity.of_feature(study.problem, own.feature)
@@ -59,10 +59,11 @@ def _step(study: Study, effect: Effect) -> Step:
 def _changes(study: Study, effect: Effect) -> list[float]:
     """Return the estimate and its ends for one step: as odds ratios, in percent, or in the target's shown unit."""
     changes = _step(study, effect).size * np.array([effect.estimate, effect.low, effect.high])
-    if effect.classes:
-        return list(np.exp(changes.clip(-700, 700)))
-    if study.scales.log_target:
-        return list(100 * np.expm1(changes.clip(-700, 700)))
+    with np.errstate(over="ignore"):
+        if effect.classes:
+            return list(np.exp(changes))
+        if study.scales.log_target:
+            return list(100 * np.expm1(changes))
     return list(Quantity.of_target(study.problem).factor * changes)
 
 

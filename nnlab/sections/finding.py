@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,8 +119,12 @@ def _reservations(study: Study) -> list[str]:
     loss = METRICS[study.against_baseline.metric]
     sentences = []
     if standing.gain != "better":
-        other = f"by another measure, {loss}, it clearly gains" if standing.loss == "clearly lower" else None
-        sentences.append(f"That is {standing.gain} than guessing, though {other or 'a test finds a link'}.")
+        though = {
+            "clearly lower": f"by another measure, {loss}, it clearly gains",
+            "lower": f"its {loss} is better, and a test finds a link",
+            "not lower": "a test finds a link",
+        }[standing.loss]
+        sentences.append(f"That is {standing.gain} than guessing, though {though}.")
     elif standing.loss == "not lower":
         sentences.append(f"A test finds a link, but by its {loss} the model is no better than guessing.")
     elif study.held_out.cases < FEWEST_CASES:
@@ -203,20 +207,27 @@ def predict_command(model_file: str) -> str:
     return shlex.join(["nnlab", "predict", f"./{model_file}" if model_file[0] == "-" else model_file, "new.csv"])
 
 
-def _hidden_by_the_score(study: Study) -> str:
+def _hidden_by_the_score(study: Study) -> Iterator[str]:
     """The headline's score flatters a model if most rows have one value or class, or if a few are far harder."""
     standing = study.standing
+    target = Quantity.of_target(study.problem)
     if standing.closer_median is not None:
-        value = Quantity.of_target(study.problem).value(standing.closer_median)
-        return markup(t"Always guessing the median, {value}, has a smaller typical miss than the model.")
+        median = target.value(standing.closer_median)
+        yield markup(t"Always guessing the median, {median}, has a smaller typical miss than the model.")
     if standing.far_rmse is not None:
-        rmse = Quantity.of_target(study.problem).gap(standing.far_rmse)
-        return markup(t"Some rows are missed by far more: the RMSE, in which large misses count most, is {rmse}.")
+        own, guess = map(target.gap, [standing.far_rmse, study.held_out.overall(study.roles.baseline, "rmse")])
+        yield markup(t"Some rows are missed by far more: the RMSE is {own}, against {guess} for guessing.")
     if standing.few_found is not None:
         few = f"only {percent(standing.few_found)}" if standing.few_found else "none"
         rare, _ = _rare_and_common(study)
-        return markup(t"By answering the likelier class, the model finds {few} of the cases that are {rare:name}.")
-    return ""
+        yield markup(t"By answering the likelier class, the model finds {few} of the cases that are {rare:name}.")
+
+
+def _unlucky_baseline(study: Study) -> str:
+    """With a tie between classes, or a drift in time, training rows point to the wrong class for the test rows."""
+    if (commonest := study.standing.commonest_class) is None:
+        return ""
+    return f"The baseline guesses from training rows. With hindsight, one fixed answer would get {commonest:g} of 100."
 
 
 def _cautions(study: Study) -> list[str]:
@@ -225,7 +236,8 @@ def _cautions(study: Study) -> list[str]:
     if study.is_formula and not problem.decided.giveaways:
         cautions.append(markup(t"The fit is all but exact, so {problem.target:name} may be computed from the others."))
     if study.standing.link != "none":
-        cautions += filter(None, [_hidden_by_the_score(study), taken_alone(study)])
+        cautions += [*_hidden_by_the_score(study), taken_alone(study)]
+    cautions.append(_unlucky_baseline(study))
     if (individuals := problem.individuals) and (score := study.on_new_individuals) is not None:
         own = _score(study, score)
         result = f"it gets {own} of 100" if problem.labels else f"its typical miss is {own}"
@@ -234,4 +246,4 @@ def _cautions(study: Study) -> list[str]:
             t"The scores are for more rows of the same {individuals.count:,} values of {individuals.column:name}"
         )
         cautions.append(markup(t"{known}; for a new one, {result}. To build the model for new ones, {advice}."))
-    return cautions
+    return list(filter(None, cautions))

@@ -24,7 +24,7 @@ from nnlab.sections.terms import (
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
 ADJUSTMENTS = {
-    "ratio": "one error is over twice the other, so the table applies the equation to the logarithm of their ratio",
+    "ratio": "one error is over twice the other, so the table applies the equation to the logarithm of their ratio too",
     "unseen gain": "the table widens an end, since a larger gain could hide in so few rows",
     "pooled": "the table widens an end, so as to hold the difference over all rows",
 }
@@ -33,6 +33,11 @@ ADJUSTMENTS = {
 def section(study: Study) -> Blocks:
     scores = _class_scores(study) if study.problem.labels else _number_scores(study)
     return Blocks(scores, _remarks(study), _verdicts(study), _method(study), _differences(study), _tests(study))
+
+
+def _scored(study: Study) -> str:
+    held_out = study.held_out
+    return f"Scores over all {len(held_out.splits)} splits, which between them hold out {held_out.tested_rows:,} rows"
 
 
 def _number_scores(study: Study) -> Html:
@@ -51,7 +56,7 @@ def _number_scores(study: Study) -> Html:
     }
     unit = target.gap_unit or "the unit of the target"
     caption = [
-        f"Scores over all held-out rows of {len(held_out.splits)} splits, in {unit}.",
+        f"{_scored(study)}, in {unit}.",
         "Half of the rows are missed by less than the typical miss.",
         "RMSE is the root of the mean squared miss, in which large misses count most.",
     ]
@@ -73,10 +78,9 @@ def _class_scores(study: Study) -> Html:
         "AUC": [f"{own['mean_auc']:.3f}" for own in summary],
     }
     caption = (
-        f"Scores over all held-out rows of {len(study.held_out.splits)} splits. "
+        f"{_scored(study)}. "
         "The error rate is the share of wrong answers. "
-        "The baseline learns the commonest class from each split's training rows, so its score can differ from that "
-        "class's share of the table. "
+        "The baseline answers the commonest class of each split's training rows. "
         "Log loss also judges the probabilities, and punishes confident mistakes most; lower is better. "
         "AUC is the chance that a case of a class is ranked above a case outside it, a tie counting half; "
         "guessing scores 0.5."
@@ -189,7 +193,7 @@ def _method(study: Study) -> Prose:
         f"For the first comparison that gives {mean} ({between(low, high)}).",
     ]
     if mean != printed[0]:
-        sentences.append("The table's difference is that over all held-out rows together, and it decides.")
+        sentences.append("The table's difference is that over all held-out rows together, rather than that mean.")
     for rule, words in ADJUSTMENTS.items():
         if places := [place for place, own in enumerate(study.verdicts, 1) if rule in own.adjusted]:
             sentences.append(f"In comparison{'s' if len(places) > 1 else ''} {listed(places)}, {words}.")
@@ -206,7 +210,10 @@ def _differences(study: Study) -> Captioned | None:
     scale, _ = loss_unit(study, metric)
     gaps = scale * (study.held_out.scores(verdict.model, metric) - study.held_out.scores(verdict.against, metric))
     wins = int(np.sum(gaps > 0 if metric == "auc" else gaps < 0))
-    point = markup(t"By {METRICS[metric]}, the {model} beats the {against} in {wins} of {len(gaps)} splits.")
+    point: str = markup(t"By {METRICS[metric]}, the {model} beats the {against} in {wins} of {len(gaps)} splits.")
+    is_ahead = verdict.difference > 0 if metric == "auc" else verdict.difference < 0
+    if is_ahead != (2 * wins > len(gaps)) and verdict.difference:
+        point += f" Over all rows it is {'ahead' if is_ahead else 'behind'}, as the size of each gap counts too."
     overall = [scale * value for value in (verdict.low, verdict.difference, verdict.high)]
     return figure(
         check_plots.plot_differences(gaps, overall, f"Difference in {loss_label(study, metric)}"),

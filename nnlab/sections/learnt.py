@@ -12,7 +12,8 @@ from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, Prose, extra_digits, markup, names, number, prose
 from nnlab.errors import count
 from nnlab.evaluation.explanation import Curve
-from nnlab.evaluation.study import EXACT, Study
+from nnlab.evaluation.standing import EXACT
+from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array, Scaler
 from nnlab.models.splits import sample_rows
 from nnlab.sections import classes, effects, fitted
@@ -112,7 +113,7 @@ def _intervals(study: Study) -> str:
     examples = []
     for prediction, ends in zip(predictions[shown], intervals[shown], strict=True):
         digits = 3 + max(extra_digits(prediction, np.ptp(ends)) - target.shared_digits, 0)
-        own, low, high = target.values([prediction, *ends], digits)
+        own, low, high = (target.value(value, digits) for value in (prediction, *ends))
         examples.append(f"from {low} to {high} for a prediction of {own}")
     is_exact = np.ptp(intervals, axis=1).max() <= EXACT * np.ptp(rows.y)
     width = "has next to no width" if is_exact else f"runs {', and '.join(dict.fromkeys(examples))}"
@@ -180,7 +181,7 @@ def _curves(study: Study) -> Blocks:
     curves = study.reliance.curves
     drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
     others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
-    why = "Other columns change with it and cancel part of its effect, so alone it would span far more than the target."
+    why = "Other columns change with it and cancel part of its effect. Alone, it would leave the target's range."
     return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
 
 

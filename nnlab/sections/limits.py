@@ -1,7 +1,10 @@
 """The section "Limits of the result"."""
 
+import numpy as np
+
 from nnlab.display.text import Prose, markup, prose
 from nnlab.evaluation.study import Study
+from nnlab.preparing.problem import Problem
 from nnlab.sections.data import MOST_PANELS, closest_features
 from nnlab.sections.terms import Quantity
 
@@ -10,7 +13,8 @@ def section(study: Study) -> Prose:
     problem = study.problem
     features = problem.encoder.features
     ranges = []
-    for at in [at for at in closest_features(problem, study.scales) if not features[at].levels][:MOST_PANELS]:
+    amounts = [at for at in closest_features(problem, study.scales) if not features[at].levels]
+    for at in [at for at in amounts if not _is_switch(problem, at)][:MOST_PANELS]:
         quantity = Quantity.of_feature(problem, at)
         low, high = map(quantity.value, (features[at].low, features[at].high))
         ranges.append(markup(t"{quantity.name:name} from {low} to {high}"))
@@ -28,3 +32,9 @@ def section(study: Study) -> Prose:
         "They say nothing of another population, or of what causes what.",
         "Only the models above were tried, and another kind might do better.",
     )
+
+
+def _is_switch(problem: Problem, position: int) -> bool:
+    """A column of 0 and 1 has nothing beyond its range."""
+    values = problem.examples.X[:, problem.encoder.slices[position].start]
+    return not np.any((values != 0) & (values != 1) & ~np.isnan(values))

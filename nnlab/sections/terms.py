@@ -102,8 +102,9 @@ def between(low: str, high: str) -> str:
 
 def told_apart(values: Sequence[float], fewest: int = 2, *, signed: bool = False) -> list[str]:
     """Write an estimate and its interval with enough digits for different values to look different."""
-    for digits in range(fewest, 7):
-        texts = [number(value, digits, signed=signed) for value in values]
-        if len(set(texts)) == len(set(values)):
-            break
-    return texts
+
+    def written(digits: int) -> list[str]:
+        return [number(value, digits, signed=signed) if np.isfinite(value) else "∞" for value in values]
+
+    different = len(set(written(6)))
+    return next(texts for texts in map(written, range(fewest, 7)) if len(set(texts)) >= different)

@@ -1,6 +1,7 @@
 """What the shared sections say, held to the numbers beside it, on tables where they once said something false."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,10 @@ import pytest
 from support import ROOT, bundled, finding_of, public_table, table_study, text_of
 
 from nnlab.display.text import markup, number, numbers
+from nnlab.evaluation import intervals, metrics
 from nnlab.evaluation.choice import does_a_network_help
 from nnlab.evaluation.explanation import along_number, shape_of
+from nnlab.evaluation.reliance import Direction
 from nnlab.evaluation.roles import contenders
 from nnlab.evaluation.standing import Standing
 from nnlab.evaluation.study import examine
@@ -64,7 +67,9 @@ def test_a_typical_miss_is_typical_and_the_row_that_makes_the_error_is_named():
     (typical,) = figures(finding_of(study), r"typical miss of ([\d.]+)")
     observed, predicted = study.held_out.once("mlp")
     assert np.mean(np.abs(observed - predicted) <= typical) == pytest.approx(0.5, abs=0.15)
-    assert re.search(r"One row makes [89]\d% of the squared error .* where age is 0 ", text_of(holds.section(study)))
+    assert re.search(
+        r"One row makes [89]\d% of the squared error .* In that row, age is 0 ", text_of(holds.section(study))
+    )
     rmse = np.sqrt(np.mean(np.square(observed - predicted)))
     assert figures(finding_of(study), r"missed by far more: .*? is ([\d.]+\d)") == pytest.approx([rmse], rel=0.2)
     assert "falls until age is about 10, and then rises" in finding_of(study)
@@ -388,8 +393,10 @@ def test_an_equation_says_where_its_predictions_are_cut_off():
 def test_an_effect_whose_interval_is_all_one_far_rows_is_not_given(far, is_given):
     table = simulated(60)
     table.loc[0, "a"] = far
-    study = table_study(table[["a"]].assign(y=table.a + table.noise), "off", as_is=["a", "y"])
+    study = table_study(table[["a", "b"]].assign(y=table.a + table.b + table.noise), "off", as_is=["a", "y"])
     assert ("No effect is given for an input that rests on one row" not in text_of(learnt.section(study))) == is_given
+    other = study.effects.each[1]
+    assert 0.5 < other.low < 1 < other.high < 1.6  # With 60 rows, a true slope of 1 is known to about ±0.3.
 
 
 def test_a_slight_return_after_a_turn_is_called_slight():
@@ -426,3 +433,30 @@ def test_a_time_is_a_series_only_if_the_rows_are_in_its_order(is_in_order):
     table = public_table("datasets::WWWusage")
     said = finding_of(table_study(table if is_in_order else table.sample(frac=1, random_state=0)))
     assert ("The rows form a series along 'time'" in said) == is_in_order
+
+
+def test_equal_rows_tie_in_the_auc_however_a_product_rounds_them():
+    scores = np.array([0.07234429785125619, 0.07234429785125632, 0.07234429785125619])
+    assert metrics.auc(np.array([0, 1, 0]), scores) == 0.5
+    assert metrics.auc(np.array([0, 1]), np.array([1e-30, 1e-20])) == 1
+
+
+def test_an_error_rate_with_mistakes_has_no_interval_that_reaches_zero():
+    low, high = intervals.of_share(0.1, 0.15, rows=40)
+    assert 0 < low < 0.1 < 0.25 < high
+    assert intervals.of_share(0.1, 0.001, rows=40) == intervals.wilson(4, 40)
+
+
+def test_a_feature_of_few_values_names_the_classes_at_its_two_ends():
+    kinds = ["low"] * 14 + ["middle"] * 20 + ["high"] * 16
+    table = pd.DataFrame({"dose": pd.Series(kinds).map({"low": 0.02, "middle": 0.05, "high": 0.14}), "kind": kinds})
+    table.insert(0, "other", simulated(50).a)
+    assert "high gains most in probability, and low loses most" in finding_of(table_study(table))
+
+
+def test_a_panel_of_labels_shows_the_class_that_its_caption_names():
+    study = table_study(public_table("ggplot2::mpg")[["manufacturer", "hwy", "class"]])
+    vars(study)["ranking"] = ["mlp", "ridge", "majority"]
+    vars(study)["reliance"] = replace(study.reliance, order=[0, 1], direction=Direction("labels", ("audi", "minivan")))
+    said = text_of(learnt.section(study))
+    assert "minivan is likelier than usual for audi" in said and "Mean P(minivan) by manufacturer" in said

@@ -58,10 +58,11 @@ def on_log_axes(ax: Axes, across: bool, up: bool) -> Axes:
             continue
         set_scale("log")
         low, high = axis.get_data_interval()
-        if high < 8 * low:
+        if high < 4 * low:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         else:
-            axis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=6))
+            steps = (1, 2, 5) if high < 20 * low else (1, 3) if high < 300 * low else (1,)
+            axis.set_major_locator(LogLocator(subs=steps, numticks=6))
         axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
         axis.set_minor_locator(NullLocator())
     ax.autoscale_view()

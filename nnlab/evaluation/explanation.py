@@ -12,11 +12,12 @@ from nnlab.models.scales import Predictor
 from nnlab.models.splits import sample_rows
 
 STEPS = 24
+FEW_VALUES = 10  # Each of so few is a step of its own.
 # The share of a curve's ups and downs that a shape must account for: one way throughout, one turn, and one main way.
 ALL_OF_IT = 0.99
 MOST_OF_IT = 0.85
 MAIN_WAY = 0.6
-MOST_ROWS = 2 / 3  # That follow the main way.
+MOST_ROWS = 0.75  # That follow the main way.
 FURTHEST_OUT = 0.2  # How far a curve may leave the target's range, as a share of that.
 
 
@@ -94,6 +95,8 @@ def among_rows(predictor: Predictor, examples: Examples, column: int) -> Curve:
     edges = np.quantile(X[:, column], np.linspace(0, 1, int(np.clip(len(X) // 15, 4, 10)) + 1)[1:-1])
     # Where most rows share the greatest value, the others still form a step of their own.
     step = np.searchsorted(edges, X[:, column], "right" if edges[0] == X[:, column].max() else "left")
+    if len(np.unique(X[:, column])) <= FEW_VALUES:
+        step = X[:, column]
     scores = predictor.scores(X)
     steps = [step == number for number in np.unique(step)]
     at = np.array([np.median(X[rows, column]) for rows in steps])

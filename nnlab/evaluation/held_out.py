@@ -147,11 +147,10 @@ class HeldOut:
         value = self.overall(model, metric)
         power = 2 if metric in RMSES else 1
         mean, _, high = self.corrected(self.scores(model, metric) ** power, metric)
-        if metric in ("error", "auc"):
-            ends = [max(value - (high - mean), 0.0), min(value + (high - mean), 1.0)]
-            if metric == "error":  # Splits can agree exactly, as on no mistake at all, and the rows are still few.
-                ends += intervals.wilson(value * self.tested_rows, self.tested_rows)
-            return value, min(ends), max(ends)
+        if metric == "error":
+            return value, *intervals.of_share(value, high - mean, self.tested_rows)
+        if metric == "auc":
+            return value, max(value - (high - mean), 0.0), min(value + (high - mean), 1.0)
         # A loss is positive and skewed, so its interval is symmetric in the logarithm.
         factor = float(np.exp((high / mean - 1) / power)) if mean else 1.0
         return value, value / factor, value * factor

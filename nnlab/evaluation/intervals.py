@@ -8,12 +8,21 @@ lazy from scipy.special import stdtrit
 from nnlab.models.examples import Array
 
 
-def wilson(successes: float, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: float) -> tuple[float, float]:
     """The score interval for a proportion. Wilson (1927), JASA 22, 209-212."""
     z = NormalDist().inv_cdf(0.975)
     centre = (successes + z**2 / 2) / (trials + z**2)
     margin = z * (successes * (trials - successes) / trials + z**2 / 4) ** 0.5 / (trials + z**2)
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
+
+
+def of_share(share: float, margin: float, rows: int) -> tuple[float, float]:
+    """Wilson's interval, for as many independent rows as would give this margin, and no more than there are.
+
+    Splits can agree exactly, as on no mistake at all, while the rows are still few.
+    """
+    worth = share * (1 - share) * (NormalDist().inv_cdf(0.975) / margin) ** 2 if margin else rows
+    return wilson(share * min(worth, rows), min(worth, rows))
 
 
 def standard_error(values: Array, test_to_train: float) -> Array:

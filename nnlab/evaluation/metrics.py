@@ -36,6 +36,7 @@ def auc(y: Array, scores: Array) -> float:
     """
     if scores.ndim > 1:
         return float(np.mean([auc(y == label, scores[:, int(label)]) for label in np.unique(y)]))
+    scores = _tied(scores)
     negatives, positives = np.sort(scores[y == 0]), scores[y == 1]
     if not len(negatives) or not len(positives):
         return 0.5
@@ -43,9 +44,15 @@ def auc(y: Array, scores: Array) -> float:
     return float(beaten.mean() / (2 * len(negatives)))
 
 
+def _tied(scores: Array) -> Array:
+    """A matrix product rounds equal rows differently by their position. Twelve digits keep them tied."""
+    mantissas, exponents = np.frexp(scores)
+    return np.asarray(np.ldexp(mantissas.round(12), exponents))
+
+
 def roc(y: Array, scores: Array) -> tuple[Array, Array]:
     """Return the false and true positive rates at each threshold, from (0, 0) to (1, 1)."""
-    _, rank = np.unique(-scores, return_inverse=True)
+    _, rank = np.unique(-_tied(scores), return_inverse=True)
     false, true = (np.append(0, np.bincount(rank, y == label).cumsum()) for label in (0, 1))
     return false / max(false[-1], 1), true / max(true[-1], 1)
 

@@ -17,7 +17,7 @@ from nnlab.models.examples import Array, Examples
 TRACE = 1e-8
 FLAT = 1e-4
 ROUNDING = 1e-8
-# HC4 multiplies the miss of a row with more leverage than this by over 10,000.
+# A row with more leverage is all but fitted exactly, and HC4 would multiply what is left of its miss by over 10,000.
 HIGHEST_LEVERAGE = 0.99
 
 
@@ -79,13 +79,12 @@ class Unpenalised:
         """Cribari-Neto's variance, which allows for an unequal spread and for rows that pull hard."""
         design = self.Z.T @ self._axes[0]
         leverage = np.vecdot(design, design)
-        is_alone = leverage > 1 - ROUNDING
-        power = np.minimum(leverage / leverage.mean(), 4)
-        squares = np.square(self.Y[0] - self.fitted[0]) / np.where(is_alone, np.inf, 1 - leverage) ** power
-        variances = np.vecdot(whitened @ (squares * design.T @ design), whitened)
         is_far = leverage > HIGHEST_LEVERAGE
-        is_swamped = np.square(whitened @ design[is_far].T) @ squares[is_far] > 0.99 * variances
-        rests_on_one = _lean_on(whitened, design[is_alone].T) | (is_swamped & is_far.any())
+        power = np.minimum(leverage / leverage.mean(), 4)
+        squares = np.square(self.Y[0] - self.fitted[0]) / np.where(is_far, np.inf, 1 - leverage) ** power
+        squares[is_far] = squares.sum() / max(np.sum(~is_far), 1)
+        variances = np.vecdot(whitened @ (squares * design.T @ design), whitened)
+        rests_on_one = _lean_on(whitened, design[leverage > 1 - ROUNDING].T) | _lean_on(whitened, design[is_far].T, 0.5)
         return np.asarray(np.where(rests_on_one, np.nan, np.maximum(variances, 0)))
 
     def _jackknife(self, whitened: Array, blocks: Sequence[Array]) -> Array:
@@ -119,5 +118,5 @@ def _axes(curvature: Array, flat: float) -> tuple[Array, Array]:
     return axes[:, sizes > flat] / np.sqrt(sizes[sizes > flat]), axes[:, sizes <= flat]
 
 
-def _lean_on(contrasts: Array, directions: Array) -> Array:
-    return np.asarray(np.square(contrasts @ directions).sum(axis=1) >= ROUNDING * np.vecdot(contrasts, contrasts))
+def _lean_on(contrasts: Array, directions: Array, share: float = ROUNDING) -> Array:
+    return np.asarray(np.square(contrasts @ directions).sum(axis=1) >= share * np.vecdot(contrasts, contrasts))

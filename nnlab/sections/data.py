@@ -38,9 +38,10 @@ def describe(problem: Problem, origin: str, scales: Scales) -> Blocks:
     notes = list(map(escape, decisions.notes(problem)))
     if logs := logged_columns(problem, scales):
         advice = escape(decisions.advice(problem, "log", "off"))
+        unit = " Predictions come in the table's own unit." if scales.log_target else ""
         notes.append(
-            f"The models work on the logarithms of {logs}, in which equal ratios are equal steps. "
-            f"Predictions come in the table's own unit. For no logarithms, {advice}."
+            f"The models work on the logarithms of {logs}, in which equal ratios are equal steps.{unit} "
+            f"For no logarithms, {advice}."
         )
     order = closest_features(problem, scales)
     return Blocks(lead, bullets(notes), _summary(problem, order), _panels(problem, order, scales))
@@ -65,7 +66,8 @@ def _summary(problem: Problem, order: list[int]) -> Html | None:
         x = problem.examples.X[:, problem.encoder.slices[at].start]
         x = x[~np.isnan(x)]
         quantity = Quantity.of_feature(problem, at)
-        rows[quantity.name] = list(map(quantity.value, [x.mean(), x.std(ddof=len(x) > 1), x.min(), x.max()]))
+        spread = quantity.value(x.std(ddof=len(x) > 1), 4 - quantity.shared_digits)
+        rows[quantity.name] = [quantity.value(x.mean()), spread, quantity.value(x.min()), quantity.value(x.max())]
     if not rows:
         return None
     which = f"The {len(rows)} of {len(numeric)} numeric features that explain most by a straight line"

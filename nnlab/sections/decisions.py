@@ -13,7 +13,7 @@ from nnlab.preparing.problem import Problem
 from nnlab.preparing.target import FEWEST_IN_CLASS
 
 GIVES = {
-    Giveaway.THRESHOLD: "is split perfectly by a threshold on",
+    Giveaway.THRESHOLD: "is split perfectly by {} on",
     Giveaway.MONOTONIC: "only ever rises, or only ever falls, with",
     Giveaway.LOOKUP: "is fixed by the value of",
 }
@@ -146,7 +146,8 @@ def _copies(problem: Problem) -> str:
 
 
 def _giveaway(problem: Problem, feature: str) -> str:
-    return f"{problem.target!r} {GIVES[problem.decided.giveaways[feature]]} {feature!r}."
+    how = GIVES[problem.decided.giveaways[feature]].format("thresholds" if len(problem.labels) > 2 else "a threshold")
+    return f"{problem.target!r} {how} {feature!r}."
 
 
 def _role_cautions(problem: Problem) -> Iterator[str]:

@@ -14,7 +14,7 @@ MOST_FEATURES = 12
 MOST_ROWS = 24
 LACKS = {
     "collinear": "that others can stand in for, or that does not vary",
-    "separates": "whose weight the rows leave open, because some inputs separate the classes",
+    "separates": "whose weight the rows leave open, because the classes can be separated",
     "alone": "that rests on one row, or on one group or stretch of rows",
 }
 ERRORS = {
@@ -170,7 +170,8 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
     if problem.distinct.has_gaps:
         sentences.append("Filled gaps count as if they were measured.")
     if len(shown) < len(known):
-        sentences.append(f"These are {len(shown)} of {len(known):,} effects; the results file has all.")
+        sentences.append(f"These are {len(shown)} of {len(known):,} effects, the clearest of each leading feature.")
+        sentences.append("The results file has all.")
     return " ".join(sentences)
 
 

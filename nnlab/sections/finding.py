@@ -238,12 +238,16 @@ def _cautions(study: Study) -> list[str]:
     if study.standing.link != "none":
         cautions += [*_hidden_by_the_score(study), taken_alone(study)]
     cautions.append(_unlucky_baseline(study))
-    if (individuals := problem.individuals) and (score := study.on_new_individuals) is not None:
+    if (
+        not study.is_formula
+        and (individuals := problem.individuals)
+        and (score := study.on_new_individuals) is not None
+    ):
         own = _score(study, score)
         result = f"it gets {own} of 100" if problem.labels else f"its typical miss is {own}"
         advice = decisions.advice(problem, "group", individuals.column)
         known = markup(
-            t"The scores are for more rows of the same {individuals.count:,} values of {individuals.column:name}"
+            t"The scores are mostly for more rows of the same {individuals.count:,} values of {individuals.column:name}"
         )
         cautions.append(markup(t"{known}; for a new one, {result}. To build the model for new ones, {advice}."))
     return list(filter(None, cautions))

@@ -37,7 +37,9 @@ def section(study: Study) -> Blocks:
 
 def _scored(study: Study) -> str:
     held_out = study.held_out
-    return f"Scores over all {len(held_out.splits)} splits, which between them hold out {held_out.tested_rows:,} rows"
+    times = len(held_out.pooled_rows) / held_out.tested_rows
+    again = f", on average {times:.2g} times each" if times > 1 else ""
+    return f"Scores over all {len(held_out.splits)} splits, which hold out {held_out.tested_rows:,} rows{again}"
 
 
 def _number_scores(study: Study) -> Html:
@@ -56,7 +58,7 @@ def _number_scores(study: Study) -> Html:
     }
     unit = target.gap_unit or "the unit of the target"
     caption = [
-        f"{_scored(study)}, in {unit}.",
+        f"{_scored(study)}. Misses are in {unit}.",
         "Half of the rows are missed by less than the typical miss.",
         "RMSE is the root of the mean squared miss, in which large misses count most.",
     ]
@@ -145,7 +147,7 @@ def _hard_rows(study: Study, model: str) -> str:
     if study.scales.log_target:
         error = markup(t"{error} in logs")
     if hard.count == 1:
-        return markup(t"One row makes {error}: that where {where}.")
+        return markup(t"One row makes {error}. In that row, {where}.")
     return markup(t"Just {hard.count:,} rows make {error}. In the hardest, {where}.")
 
 
@@ -189,6 +191,7 @@ def _method(study: Study) -> Prose:
         rf"The $J$ = {len(study.held_out.splits)} splits share rows, so with $\bar d$ and $s$ the mean and the",
         f"standard deviation of their differences, the interval starts from Nadeau and Bengio's:\n\n{EQUATION}\n\n",
         "Here $t$ is Student's factor for 95%, which is a little over 2 unless the splits are very few.",
+        f"The ratio of test rows to training rows is {study.held_out.test_to_train:.2f}.",
         "For the AUC, the ratio of rows counts 1.5 times." if verdict.metric == "auc" else "",
         f"For the first comparison that gives {mean} ({between(low, high)}).",
     ]

@@ -28,7 +28,7 @@ def _scores(study: Study) -> Captioned:
         plots.plot_bars(list(study.names.values()), value, label, errors=np.array([value - low, high - value])),
         point=f"{point}, on cases that it did not learn from.",
         reading="The baseline is plain guessing. Black lines give the likely range (95% intervals). "
-        f"The model to save is chosen by {METRICS[study.held_out.metric]}.",
+        f"Further down, the models are compared by {METRICS[study.held_out.metric]}.",
         key=True,
     )
 
@@ -53,7 +53,9 @@ def _predictions(study: Study) -> Captioned:
         predicted, observed, f"Predicted {target.label}", f"Observed {target.label}", slope=1, width=WIDE
     )
     title = study.names[study.recommended]
-    reading = markup(t"Each point is a row, predicted by the {title} without having learnt from it.")
+    reading = markup(
+        t"Each point is a row, predicted by the {title} in the first split that held it out from training."
+    )
     if in_logs:
         reading = Safe(f"{reading} A prediction is a mean, so where the misses are wide it lies above most rows.")
     if study.saved.is_constant:

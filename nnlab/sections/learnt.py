@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from nnlab import budgets
 from nnlab.display import plots
@@ -11,29 +10,14 @@ from nnlab.display.equations import MOST_TERMS, network_equations, symbol_key
 from nnlab.display.figure import Captioned, figure
 from nnlab.display.text import Blocks, Prose, extra_digits, markup, names, number, prose
 from nnlab.errors import count
-from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.standing import EXACT
 from nnlab.evaluation.study import Study
 from nnlab.models.examples import Array, Scaler
 from nnlab.models.splits import sample_rows
-from nnlab.sections import classes, effects, fitted
-from nnlab.sections.data import MOST_ROWS, cut_levels, extremes
-from nnlab.sections.direction import leader, which_way
+from nnlab.sections import classes, curves, effects, fitted
+from nnlab.sections.data import MOST_ROWS
+from nnlab.sections.direction import leader
 from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit
-
-MOST_CLASSES = 6
-LOCAL_EFFECTS = (
-    "A curve adds up how the answers change when each row is moved a little along that feature, so the model is asked "
-    "only about rows like those that it saw. The other features stay as they are, unlike in a plot of the data."
-)
-OWN_ROWS = (
-    "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
-    "table of effects."
-)
-AMONG_ROWS = (
-    "A curve joins a class's mean probabilities in groups of rows with like values, each drawn at its median. "
-    "The groups may differ in other ways too."
-)
 
 
 def section(study: Study) -> Blocks:
@@ -44,18 +28,12 @@ def section(study: Study) -> Blocks:
     return Blocks(
         prose(_which(study), _doubt(study), _penalty(study), _bounds(study), _intervals(study)),
         len(study.reliance.order) > 1 and _importance(study),
-        has_curves(study) and _curves(study),
+        curves.are_shown(study) and curves.section(study),
         effects.section(study),
         _equation(study),
         len(problem.labels) > 2 and classes.by_class(study),
         problem.distinct.has_rare_class and study.saved.fit_.probabilistic and classes.cutoffs(study),
     )
-
-
-def has_curves(study: Study) -> bool:
-    """A line needs none, and the key figure already shows a number along its only input."""
-    is_network = len(study.saved.fit_.layers) > 1
-    return is_network and bool(study.problem.labels or not fitted.is_curve(study.problem))
 
 
 def _which(study: Study) -> str:
@@ -85,7 +63,7 @@ def _doubt(study: Study) -> str:
 
 
 def _penalty(study: Study) -> str:
-    reason = "A penalty on the size of its weights guards against fitting those rows too closely."
+    reason = "A penalty on the size of its weights guards against fitting the table too closely."
     return reason if study.saved.fit_.decay else ""
 
 
@@ -167,7 +145,7 @@ def _importance(study: Study) -> Captioned:
     reading = (
         "A bar shows how much worse the held-out rows are predicted when one feature is shuffled: the mean of "
         f"{count(len(reliance.losses), 'split')}, with its standard error. "
-        "Features that stand in for each other share the credit."
+        "Features that stand in for each other can share the credit, or lengthen each other's bars."
     )
     if len(top) < len(reliance.order):
         reading += f" These are the top {len(top)} of {len(reliance.order)}."
@@ -175,60 +153,3 @@ def _importance(study: Study) -> Captioned:
     means = scale * reliance.losses.mean(axis=0)
     bars = plots.plot_bars([features[at] for at in top], means[top], label, errors=scale * reliance.errors[top])
     return figure(bars, point=point, reading=reading)
-
-
-def _curves(study: Study) -> Blocks:
-    curves = study.reliance.curves
-    drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
-    others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
-    why = "Other columns change with it and cancel part of its effect. Alone, it would leave the target's range."
-    return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
-
-
-def _figure_of(study: Study, curves: dict[int, Curve]) -> Captioned:
-    problem = study.problem
-    reliance = study.reliance
-    leading = problem.encoder.names[reliance.order[0]]
-    point = markup(t"How the answers go with {names(problem.encoder.names[at] for at in curves)}.")
-    if reliance.order[0] in curves and (direction := reliance.direction):
-        point = markup(t"Along {leading:name}: {which_way(study, replace(direction, effect=None))}.")
-    everything = np.concatenate([curve.answers for curve in curves.values()])
-    panels = [_panel(study, at, curve, everything) for at, curve in curves.items()]
-    are_labels = {curve.shape == "labels" for curve in curves.values()}
-    reading = [
-        False in are_labels and (AMONG_ROWS if len(problem.labels) > 2 else LOCAL_EFFECTS),
-        True in are_labels and OWN_ROWS,
-        "It describes the model, not cause and effect.",
-        *(cut_levels(problem, at) for at in curves),
-        len(problem.labels) > MOST_CLASSES and f"Each panel has the {MOST_CLASSES} classes that change most in it.",
-        fitted.about_logs(fitted.has_log_axis(panels)),
-    ]
-    return figure(*panels, point=point, reading=" ".join(text.strip() for text in reading if text))
-
-
-def _panel(study: Study, position: int, curve: Curve, everything: Array) -> Axes:
-    """`everything` holds the answers of all panels, which share their scale."""
-    problem = study.problem
-    feature = Quantity.of_feature(problem, position)
-    target = Quantity.of_target(problem)
-    answers = target.factor * curve.answers
-    outputs = np.argsort(-np.ptp(answers, axis=0), kind="stable")[:MOST_CLASSES]
-    titles = problem.classes if len(outputs) > 1 else problem.classes[-1:] or [study.names[study.recommended]]
-    label = f"P({titles[outputs[0]]})" if problem.labels else target.label
-    extent = np.array(
-        [0, 1] if problem.labels else [target.factor * everything.min(), target.factor * everything.max()]
-    )
-    if levels := problem.encoder.features[position].levels:
-        means = answers[:, outputs[0]]
-        drawn = extremes(means)
-        ax = plots.plot_levels([levels[curve.at[at]] for at in drawn], list(means[drawn]), feature.name, label)
-        ax.update_datalim(np.column_stack([extent, [0, 0]]), updatey=False)
-        return plots.on_log_axes(ax, study.scales.log_target, False)
-    curves = {titles[at]: answers[:, at] for at in sorted(outputs)}
-    ax = plots.plot_curves(
-        feature.factor * curve.at, curves, feature.label, "Probability" if len(curves) > 1 else label
-    )
-    ax.update_datalim(np.column_stack([feature.factor * curve.at[[0, -1]], extent]))
-    return plots.on_log_axes(
-        ax, study.scales.log_inputs[problem.encoder.slices[position].start], study.scales.log_target
-    )

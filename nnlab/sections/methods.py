@@ -5,8 +5,8 @@ from importlib.metadata import version
 from nnlab.display.text import Blocks, bullets, markup, prose
 from nnlab.errors import count
 from nnlab.evaluation.study import Study
+from nnlab.sections import curves
 from nnlab.sections.data import logged_columns
-from nnlab.sections.learnt import has_curves
 
 # By how the paragraph cites them.
 REFERENCES = {
@@ -87,7 +87,7 @@ def _explanation(study: Study) -> list[str]:
         return sentences
     if len(study.reliance.order) > 1:
         sentences.append("The importance of features was measured by permutation (Breiman 2001).")
-    drawn = [curve for curve in study.reliance.curves.values() if has_curves(study) and not curve.is_overblown]
+    drawn = [curve for curve in study.reliance.curves.values() if curves.are_shown(study) and not curve.is_overblown]
     if any(curve.shape != "labels" for curve in drawn) and len(study.problem.labels) <= 2:
         sentences.append("The saved model's curves are its accumulated local effects (Apley and Zhu 2020).")
     return sentences

@@ -125,7 +125,7 @@ def test_many_states_do_not_crowd_out_the_tax_and_a_group_is_named_beside_each_e
 def test_a_figure_asks_the_model_only_about_rows_like_its_own(shared):
     table = pd.read_csv(shared / "data/public/gapminder.csv").drop(columns="country")[::3]
     study = table_study(table)
-    (oceania,) = figures(text_of(learnt.section(study)), r"Mean lifeExp by continent: .*?Oceania ([\d.]+\d)")
+    (oceania,) = figures(text_of(learnt.section(study)), r"Mean Predicted lifeExp by continent: .*?Oceania ([\d.]+\d)")
     assert oceania == pytest.approx(table.lifeExp[table.continent == "Oceania"].mean(), abs=2)
 
 
@@ -433,6 +433,11 @@ def test_a_time_is_a_series_only_if_the_rows_are_in_its_order(is_in_order):
     table = public_table("datasets::WWWusage")
     said = finding_of(table_study(table if is_in_order else table.sample(frac=1, random_state=0)))
     assert ("The rows form a series along 'time'" in said) == is_in_order
+
+
+def test_no_link_along_a_series_says_that_a_season_would_be_missed():
+    said = finding_of(table_study(public_table("datasets::nottem")))
+    assert said.startswith("No link was found from time to value. But a season or other fast cycle along time would")
 
 
 def test_equal_rows_tie_in_the_auc_however_a_product_rounds_them():

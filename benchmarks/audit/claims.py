@@ -82,9 +82,12 @@ def helps_follows_the_losses(report):
     network, line = (_loss(report, model) for model in ("tuned network", "linear model"))
     if re.search(HELPS, finding) and (report.saved != "tuned network" or number(network) > number(line)):
         yield f"A network is said to help at {network} against {line}, and the {report.saved} is saved."
-    if re.search("network (does|did) no better", finding) and number(network) < number(line):
+    if re.search("network (does|did) (no better|worse|not lower)", finding) and number(network) < number(line):
         yield f"A network is said to do no better, at {network} against {line}."
-    if re.search("network (does no better|gains little)", finding) and report.saved == "tuned network":
+    if (
+        re.search("network (does (no better|worse|not lower)|gains little)", finding)
+        and report.saved == "tuned network"
+    ):
         yield "A network is said to gain nothing, and is saved."
     if gain := re.search(r"is (\d+)% lower than a linear", finding):
         slack = 0.005 + (rounding(network) + rounding(line)) / (number(line) or 1)

@@ -61,7 +61,7 @@ def on_log_axes(ax: Axes, across: bool, up: bool) -> Axes:
         if high < 4 * low:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         else:
-            steps = (1, 2, 5) if high < 20 * low else (1, 3) if high < 300 * low else (1,)
+            steps = (1, 2, 3, 5) if high < 12 * low else (1, 3) if high < 300 * low else (1,)
             axis.set_major_locator(LogLocator(subs=steps, numticks=6))
         axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
         axis.set_minor_locator(NullLocator())

@@ -93,7 +93,7 @@ def _panel(study: Study, position: int, curve: Curve, everything: Array) -> Axes
     answers = target.factor * curve.answers
     outputs = _outputs(study, position, answers)
     titles = problem.classes if len(outputs) > 1 else problem.classes[-1:] or [study.names[study.recommended]]
-    label = f"P({titles[outputs[0]]})" if problem.labels else target.label
+    label = f"P({titles[outputs[0]]})" if problem.labels else f"Predicted {target.label}"
     extent = np.array(
         [0, 1] if problem.labels else [target.factor * everything.min(), target.factor * everything.max()]
     )

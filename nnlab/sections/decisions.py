@@ -162,8 +162,7 @@ def _role_cautions(problem: Problem) -> Iterator[str]:
         can_be_off = is_off([column.name for column in problem.columns], "off")
         other = advice(problem, "time", "off") if can_be_off else advice(problem, "exclude", problem.time)
         yield (
-            f"{problem.time!r} was taken for the time, so the checks test on later rows, and discount trends. "
-            f"To ignore the order, {other}."
+            f"{problem.time!r} was taken for the time, so the checks test on later rows. To ignore the order, {other}."
         )
     if roles.counts and not decided.chosen.counts:
         yield (
@@ -237,8 +236,7 @@ def _row_cautions(problem: Problem) -> Iterator[str]:
     for column in decided.series:
         yield (
             f"The rows form a series along {column!r}, and the scores hold for filling in between them. "
-            "Seasons and other fast cycles along it are not looked for. "
-            f"To test on later rows, and to discount a shared trend, {advice(problem, 'time', column)}."
+            f"To test on later rows, and for a link beyond trends, {advice(problem, 'time', column)}."
         )
     if decided.repeats.copies and decided.chosen.copies == "auto":
         yield f"{_copies(problem)} If they are different cases, {advice(problem, 'copies', 'keep')}."

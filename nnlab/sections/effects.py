@@ -153,8 +153,9 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
         what = "the odds multiply"
     if len(problem.classes) == 2:
         what = f"the odds of “{problem.classes[1]}” against “{problem.classes[0]}” multiply"
+    inputs = "each input, while the others stay as they are" if len(problem.encoder.features) > 1 else "the input"
     sentences = [
-        f"How {what} with each input, while the others stay as they are.",
+        f"How {what} with {inputs}.",
         *(["Odds are one chance over another: 75% against 25% is odds of 3."] if problem.labels else []),
         f"All come from one {'logistic' if problem.labels else 'least-squares'} fit without a penalty,",
         "which is not the saved model, and which draws a straight line through any curve.",
@@ -170,8 +171,8 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
     if problem.distinct.has_gaps:
         sentences.append("Filled gaps count as if they were measured.")
     if len(shown) < len(known):
-        sentences.append(f"These are {len(shown)} of {len(known):,} effects, the clearest of each leading feature.")
-        sentences.append("The results file has all.")
+        sentences.append(f"These are {len(shown)} of {len(known):,} effects; the results file has all.")
+        sentences.append("The leading features come first and, within a feature, its clearest effects.")
     return " ".join(sentences)
 
 

@@ -12,7 +12,7 @@ from nnlab.display.text import Safe, escape, markup, name, names, percent, plain
 from nnlab.evaluation.choice import TIE
 from nnlab.evaluation.standing import quoted_score, shortfall
 from nnlab.evaluation.study import Study
-from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN
+from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN, Verdict
 from nnlab.sections import decisions
 from nnlab.sections.direction import taken_alone, what_matters
 from nnlab.sections.terms import METRICS, Quantity, factor, independent_cases, whom
@@ -103,6 +103,8 @@ def _how_well(study: Study, known: Named | None) -> list[str]:
         return [f"{sources} {verb}{'s' if len(problem.encoder.names) == 1 else ''} {scores}", *_reservations(study)]
     beyond = ", beyond trends and seasons" if problem.time else ""
     sentences = [f"No link was found from {sources[0].lower()}{sources[1:]} to {name(problem.target)}{beyond}."]
+    if series := problem.decided.series:
+        sentences.append(markup(t"But a season or other fast cycle along {series[0]:name} would be missed."))
     if study.held_out.cases < FEWEST_CASES:
         sentences.append(f"With only {independent_cases(study)}, even a strong link could be missed.")
     if not study.saved.is_constant:
@@ -150,18 +152,27 @@ def does_a_network_help(study: Study) -> str:
     if study.is_faultless(pair[1]):
         lower = f", though its {loss} is lower" if verdict.difference < 0 else ""
         return f"A linear model makes no mistake here, so a neural network is not needed{lower}."
-    if study.winner(*pair) == study.roles.network:
-        gain = f"its {loss} is {_share(-verdict.relative[0])} lower than a linear model's{_dissent(study, *pair)}"
-        return {
-            "helps": f"A neural network helps: {gain}.",
-            "probably helps": f"A neural network probably helps: {gain}. That may be chance, but a test finds a curve.",
-        }.get(study.answer or "", f"Whether a neural network helps is uncertain: {gain}.")
+    return _gain_of_network(study, verdict) if study.winner(*pair) == verdict.model else _no_gain(study, verdict)
+
+
+def _gain_of_network(study: Study, verdict: Verdict) -> str:
+    lower = f"its {METRICS[verdict.metric]} is {_share(-verdict.relative[0])} lower than a linear model's"
+    gain = lower + _dissent(study, verdict.model, verdict.against)
+    return {
+        "helps": f"A neural network helps: {gain}.",
+        "probably helps": f"A neural network probably helps: {gain}. That may be chance, but a test finds a curve.",
+    }.get(study.answer or "", f"Whether a neural network helps is uncertain: {gain}.")
+
+
+def _no_gain(study: Study, verdict: Verdict) -> str:
+    loss = METRICS[verdict.metric]
     if study.answer == "no better" and verdict.difference >= 0:
-        return f"A neural network does no better than a linear model, by {loss}."
+        how = "worse" if verdict.outcome == "worse" else "no better"
+        return f"A neural network does {how} than a linear model, by {loss}."
     if study.answer == "no better" or -verdict.relative[1] < MARGIN:
         return "A neural network gains little or nothing over a linear model."
     if verdict.difference > 0:
-        return f"A neural network has a worse {loss} here, but these rows cannot rule out a gain."
+        return f"A neural network does not lower the {loss} here, but these rows cannot rule out a gain."
     return "These rows cannot tell whether a neural network helps."
 
 

@@ -7,7 +7,7 @@ from nnlab.display.figure import WIDE, Captioned, figure, thinning_note
 from nnlab.display.text import Safe, markup
 from nnlab.evaluation.study import Study
 from nnlab.sections import fitted
-from nnlab.sections.terms import METRICS, Quantity
+from nnlab.sections.terms import Quantity
 
 
 def key_figure(study: Study) -> Captioned:
@@ -28,7 +28,7 @@ def _scores(study: Study) -> Captioned:
         plots.plot_bars(list(study.names.values()), value, label, errors=np.array([value - low, high - value])),
         point=f"{point}, on cases that it did not learn from.",
         reading="The baseline is plain guessing. Black lines give the likely range (95% intervals). "
-        f"Further down, the models are compared by {METRICS[study.held_out.metric]}.",
+        "Other scores follow further down.",
         key=True,
     )
 
@@ -56,8 +56,6 @@ def _predictions(study: Study) -> Captioned:
     reading = markup(
         t"Each point is a row, predicted by the {title} in the first split that held it out from training."
     )
-    if in_logs:
-        reading = Safe(f"{reading} A prediction is a mean, so where the misses are wide it lies above most rows.")
     if study.saved.is_constant:
         reading = Safe(f"{reading} Its answers differ only because each split has its own mean.")
     return figure(

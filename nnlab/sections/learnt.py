@@ -147,9 +147,11 @@ def _importance(study: Study) -> Captioned:
         f"{count(len(reliance.losses), 'split')}, with its standard error. "
         "Features that stand in for each other can share the credit, or lengthen each other's bars."
     )
+    means = scale * reliance.losses.mean(axis=0)
+    if means[top].min() < 0:
+        reading += " A bar below zero means that shuffling did no harm."
     if len(top) < len(reliance.order):
         reading += f" These are the top {len(top)} of {len(reliance.order)}."
     label = "Fall in AUC" if metric == "auc" else f"Rise in {loss_label(study, metric)}"
-    means = scale * reliance.losses.mean(axis=0)
     bars = plots.plot_bars([features[at] for at in top], means[top], label, errors=scale * reliance.errors[top])
     return figure(bars, point=point, reading=reading)

@@ -19,17 +19,15 @@ def section(study: Study) -> Prose:
         low, high = map(quantity.value, (features[at].low, features[at].high))
         ranges.append(markup(t"{quantity.name:name} from {low} to {high}"))
     if problem.time:
-        lead = (
-            f"{markup(t'All errors are for rows later by {problem.time:name}')} than those that the model learnt from."
-        )
+        lead: str = markup(t"The held-out scores are for rows later by {problem.time:name} than the training rows.")
     else:
-        lead = "All errors are for new rows drawn like these."
+        lead = "The held-out scores are for new rows drawn like these."
         if ranges:
-            lead += f" Beyond the observed ranges (such as {'; '.join(ranges)}), they can be far larger."
+            lead += f" Beyond the observed ranges (such as {'; '.join(ranges)}), errors can be far larger."
     return prose(
         lead,
-        problem.group and markup(t"They are for values of {problem.group:name} that the model has not met."),
-        "They say nothing of another population, or of what causes what.",
+        problem.group and markup(t"The scores are for values of {problem.group:name} that the model has not met."),
+        "The scores say nothing of another population, or of what causes what.",
         "Only the models above were tried, and another kind might do better.",
     )
 

@@ -69,9 +69,11 @@ def _design(study: Study) -> list[str | None]:
 def _inference(study: Study) -> list[str]:
     loss = "log loss" if study.problem.labels else "RMSE of the logarithm" if study.scales.log_target else "RMSE"
     curvature = ", and any beyond a linear one by flipping the signs of residuals (Hemerik, Goeman and Finos 2020)"
+    adjusted = ", with nnlab's own adjustments" if any(verdict.adjusted for verdict in study.verdicts) else ""
     return [
         f"Differences in held-out {loss} have 95% intervals corrected for the overlap of the splits",
-        "(Nadeau and Bengio 2003). At the 5% level, any association between features and target was tested by",
+        f"(Nadeau and Bengio 2003){adjusted}.",
+        "At the 5% level, any association between features and target was tested by",
         f"permutation (Ojala and Garriga 2010){curvature if study.may_be_curved else ''}.",
         "The model with the lowest held-out loss, or a simpler one within 1% of it, was refitted on all rows.",
         "A simpler model that made no mistake was preferred." if study.why_saved == "faultless" else "",

@@ -77,7 +77,7 @@ def test_noise_is_called_so_and_rows_in_time_are_tested_on_later_ones(tmp_path):
     table.to_csv(tmp_path / "shop.csv", index=False)
     found, soup = report(tmp_path / "shop.csv", tmp_path / "out")
     assert found["headline"].startswith("No link was found from rain to sales, beyond trends")
-    assert "errors are for rows later by date" in words(soup) and "helps" not in found["answer"]
+    assert "scores are for rows later by date" in words(soup) and "helps" not in found["answer"]
 
 
 def test_a_wild_cell_is_named_and_decides_nothing(shared, tmp_path):

@@ -125,7 +125,7 @@ def test_many_states_do_not_crowd_out_the_tax_and_a_group_is_named_beside_each_e
 def test_a_figure_asks_the_model_only_about_rows_like_its_own(shared):
     table = pd.read_csv(shared / "data/public/gapminder.csv").drop(columns="country")[::3]
     study = table_study(table)
-    (oceania,) = figures(text_of(learnt.section(study)), r"Mean Predicted lifeExp by continent: .*?Oceania ([\d.]+\d)")
+    (oceania,) = figures(text_of(learnt.section(study)), r"Mean predicted lifeExp by continent: .*?Oceania ([\d.]+\d)")
     assert oceania == pytest.approx(table.lifeExp[table.continent == "Oceania"].mean(), abs=2)
 
 
@@ -155,7 +155,7 @@ def test_the_miss_on_new_individuals_stands_beside_that_on_new_rows(name, target
     table = pd.read_csv(shared / f"data/public/{name}.csv").sample(frac=1, random_state=0)
     table[column] = "c" + table[column].astype(str)
     said = finding_of(table_study(table, "off", target=target))
-    known, new = figures(said, r"typical miss of ([\d.]+) .* for a new one, its typical miss is ([\d.]+\d)")
+    known, new = figures(said, r"typical miss of ([\d.]+) .* for a new value, its typical miss is ([\d.]+\d)")
     assert new > 1.5 * known and f"add -p group {column} to the command" in said
 
 
@@ -465,3 +465,9 @@ def test_a_panel_of_labels_shows_the_class_that_its_caption_names():
     vars(study)["reliance"] = replace(study.reliance, order=[0, 1], direction=Direction("labels", ("audi", "minivan")))
     said = text_of(learnt.section(study))
     assert "minivan is likelier than usual for audi" in said and "Mean P(minivan) by manufacturer" in said
+
+
+def test_no_interval_allows_a_gain_beyond_the_whole_loss():
+    study = table_study(public_table("datasets::infert")[["stratum", "pooled.stratum", "education"]][::3])
+    verdict = study.verdict("mlp", "ridge")
+    assert "unseen gain" in verdict.adjusted and verdict.low >= -study.held_out.overall("ridge", "log_loss")

@@ -109,7 +109,7 @@ def _way_alone(problem: Problem, position: int) -> int:
     return int(np.sign(correlation)) if abs(correlation) * np.sqrt(len(ranks)) > 2 else 0
 
 
-def _among_labels(problem: Problem, curve: Curve, levels: list[str], effects: list[Effect]) -> Direction:
+def _among_labels(problem: Problem, curve: Curve, levels: list[str], effects: list[Effect]) -> Direction | None:
     is_quotable = curve.rows >= min(FEWEST_IN_LABEL, np.sort(curve.rows)[-2])
     labels = [levels[code] for code in curve.at[is_quotable]]
     answers = curve.answers[is_quotable]
@@ -118,8 +118,10 @@ def _among_labels(problem: Problem, curve: Curve, levels: list[str], effects: li
         label, pointed = np.unravel_index(excess.argmax(), excess.shape)
         return Direction("labels", (labels[label], problem.classes[pointed]))
     highest, lowest = labels[answers.argmax()], labels[answers.argmin()]
+    if highest == lowest:
+        return None
     estimates = {effect.input.label: effect.estimate for effect in effects}
-    if highest == lowest or estimates.get(highest, 0) < estimates.get(lowest, 0):
+    if estimates.get(highest, 0) < estimates.get(lowest, 0):
         return Direction("mixed")
     is_quoted = len(effects) == 1 and effects[0].is_clear
     return Direction("labels", (highest, lowest), effects[0] if is_quoted else None)

@@ -53,6 +53,7 @@ def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     if metric in (*RMSES, "log_loss") and simpler and not _shows_gain(low, high, simpler, is_simpler):
         unit = simpler if metric in RMSES else 1  # A share of the RMSE is a gain in log likelihood.
         most = unit * intervals.unseen_gain((difference if is_simpler else -difference) / unit, held_out.tested_rows)
+        most = min(most, simpler)  # No loss falls below zero.
         low, high = stages["unseen gain"] = (low, max(high, most)) if is_simpler else (min(low, -most), high)
     # The splits' RMSEs give the interval, since one hard row swamps their squares. It always holds the pooled gap.
     low, high = stages["pooled"] = min(low, difference), max(high, difference)

@@ -19,8 +19,8 @@ from nnlab.sections.terms import Quantity
 
 MOST_CLASSES = 6
 LOCAL_EFFECTS = (
-    "A curve adds up how the answers change when each row is moved a little along that feature, so the model is asked "
-    "only about rows like those that it saw. The other features stay as they are, unlike in a plot of the data."
+    "A curve adds up how the answers change as each row is moved between neighbouring values of that feature. "
+    "The other features stay as they are, unlike in a plot of the data, so read a curve's shape and not its height."
 )
 OWN_ROWS = (
     "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
@@ -93,12 +93,13 @@ def _panel(study: Study, position: int, curve: Curve, everything: Array) -> Axes
     answers = target.factor * curve.answers
     outputs = _outputs(study, position, answers)
     titles = problem.classes if len(outputs) > 1 else problem.classes[-1:] or [study.names[study.recommended]]
-    label = f"P({titles[outputs[0]]})" if problem.labels else f"Predicted {target.label}"
+    label = f"P({titles[outputs[0]]})" if problem.labels else target.label
     extent = np.array(
         [0, 1] if problem.labels else [target.factor * everything.min(), target.factor * everything.max()]
     )
     if levels := problem.encoder.features[position].levels:
         means = answers[:, outputs[0]]
+        label = label if problem.labels else f"predicted {label}"
         drawn = extremes(means)
         ax = plots.plot_levels([levels[curve.at[at]] for at in drawn], list(means[drawn]), feature.name, label)
         ax.update_datalim(np.column_stack([extent, [0, 0]]), updatey=False)

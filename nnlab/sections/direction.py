@@ -54,18 +54,23 @@ def taken_alone(study: Study) -> str:
     return markup(t"Other columns change with {leading:name}, {how[direction.offset]}.")
 
 
+def _roughly(feature: Quantity, turn: float) -> str:
+    """A curve is known at a few values only, so its turn gets two digits."""
+    return feature.value(float(f"{turn:.{2 + feature.shared_digits}g}"))
+
+
 def which_way(study: Study, direction: Direction) -> Safe:
     problem = study.problem
     if direction.effect:
         return in_words(study, direction.effect)
     if direction.shape == "mixed":
-        return Safe("which way depends on the other columns")
+        return Safe("which way is unclear, as a plain linear fit disagrees")
     answer = name(problem.target)
     if problem.labels:
         answer = markup(t"the chance that {answer} is {problem.classes[-1]:name}")
     feature = Quantity.of_feature(problem, study.reliance.order[0])
     if not direction.ends:
-        turn = markup(t"{feature.name:name} is about {feature.value(direction.turn or 0, 3)}")
+        turn = markup(t"{feature.name:name} is about {_roughly(feature, direction.turn or 0)}")
         sides = {side: " a little" if side == direction.slight else "" for side in ("before", "after")}
         return markup(t"{answer} {Safe(SHAPES[direction.shape].format(turn=turn, **sides))}")
     first, second = direction.ends

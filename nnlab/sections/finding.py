@@ -124,7 +124,7 @@ def _reservations(study: Study) -> list[str]:
         though = {
             "clearly lower": f"by another measure, {loss}, it clearly gains",
             "lower": f"its {loss} is better, and a test finds a link",
-            "not lower": "a test finds a link",
+            "not lower": f"a test finds a link; by {loss} it is no better",
         }[standing.loss]
         sentences.append(f"That is {standing.gain} than guessing, though {though}.")
     elif standing.loss == "not lower":
@@ -260,5 +260,5 @@ def _cautions(study: Study) -> list[str]:
         known = markup(
             t"The scores are mostly for more rows of the same {individuals.count:,} values of {individuals.column:name}"
         )
-        cautions.append(markup(t"{known}; for a new one, {result}. To build the model for new ones, {advice}."))
+        cautions.append(markup(t"{known}; for a new value, {result}. To build the model for those, {advice}."))
     return list(filter(None, cautions))

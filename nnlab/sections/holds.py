@@ -10,6 +10,7 @@ from nnlab.evaluation.randomisation import LEVEL, Evidence
 from nnlab.evaluation.standing import hard_rows
 from nnlab.evaluation.study import Study
 from nnlab.evaluation.verdicts import FEWEST_CASES, MARGIN, Verdict
+from nnlab.sections.data import closest_features
 from nnlab.sections.terms import (
     METRICS,
     Quantity,
@@ -139,10 +140,11 @@ def _hard_rows(study: Study, model: str) -> str:
     examples = study.held_out.examples
     target = Quantity.of_target(problem).value(float(study.scales.undo(examples.y[hard.worst])))
     where = markup(t"{problem.target:name} is {target}")
-    first = examples.X[hard.worst, 0]
-    if not problem.encoder.features[0].levels and np.isfinite(first):
-        value = Quantity.of_feature(problem, 0).value(np.exp(first) if study.scales.log_inputs[0] else first)
-        where = markup(t"{problem.encoder.names[0]:name} is {value} and {where}")
+    closest = closest_features(problem, study.scales)[0]
+    column = problem.encoder.slices[closest].start
+    if not problem.encoder.features[closest].levels and np.isfinite(x := examples.X[hard.worst, column]):
+        value = Quantity.of_feature(problem, closest).value(np.exp(x) if study.scales.log_inputs[column] else x)
+        where = markup(t"{problem.encoder.names[closest]:name} is {value} and {where}")
     error = markup(t"{hard.share:.0%} of the squared error of the {study.names[model]}")
     if study.scales.log_target:
         error = markup(t"{error} in logs")

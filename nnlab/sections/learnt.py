@@ -23,7 +23,7 @@ from nnlab.sections.terms import METRICS, Quantity, loss_label, loss_unit
 def section(study: Study) -> Blocks:
     problem = study.problem
     if study.saved.is_constant:
-        lead = prose(_which(study), "It ignores the features.", _doubt(study))
+        lead = prose(_which(study), "The baseline ignores the features.", _doubt(study))
         return Blocks(lead, effects.section(study))
     return Blocks(
         prose(_which(study), _doubt(study), _penalty(study), _bounds(study), _intervals(study)),
@@ -56,7 +56,7 @@ def _doubt(study: Study) -> str:
         return ""
     if study.standing.link == "none":
         cause = "trends, seasons or chance" if study.problem.time else "chance"
-        return f"**The test found no signal, so what follows may come from {cause}.**"
+        return f"**The test found no signal, so any pattern on this page may come from {cause}.**"
     if study.problem.time:
         return "**The test found nothing beyond trends and seasons, so what follows may describe those.**"
     return "**The scores show a link, but the test for a signal does not confirm it.**"
@@ -114,6 +114,8 @@ def _equation(study: Study) -> Blocks:
         remarks.append(markup(t"In order, those are {names(problem.classes)}."))
     if labelled := [feature for feature in problem.encoder.features if feature.levels and feature.input_names]:
         remarks.append(markup(t"An input such as {labelled[0].input_names[0]:name} is 1 where that holds, and else 0."))
+    if problem.distinct.has_gaps:
+        remarks.append("A blank number is first filled in from the other features.")
     if study.scales.log_target:
         factor = number(float(np.exp(study.predictor.shift)))
         remarks.append(f"The prediction is {factor} times its exponential, which makes it a mean.")

@@ -133,7 +133,7 @@ def test_a_verdict_is_what_its_equation_gives_or_the_page_says_what_was_adjusted
     assert (mean != gap) == ("The table's difference is that over all held-out rows" in words(soup))
     adjusted = [verdict["adjusted"] for verdict in results(default_reports, lab)["verdicts"]]
     assert [low, high] == ends or adjusted[0]
-    assert any(adjusted) == bool(re.search("table widens an end|table applies the", words(soup)))
+    assert any(adjusted) == bool(re.search("table (widens|narrows) an end", words(soup)))
 
 
 def test_the_spam_lab_is_plain_answers_its_question_and_has_one_unit(default_reports):

@@ -19,6 +19,7 @@ from nnlab.evaluation.study import examine
 from nnlab.evaluation.verdicts import Verdict
 from nnlab.sections import data, finding, holds, learnt, methods
 from nnlab.sections.key_figure import key_figure
+from nnlab.sections.terms import Quantity
 
 
 @pytest.fixture
@@ -155,7 +156,7 @@ def test_the_miss_on_new_individuals_stands_beside_that_on_new_rows(name, target
     table = pd.read_csv(shared / f"data/public/{name}.csv").sample(frac=1, random_state=0)
     table[column] = "c" + table[column].astype(str)
     said = finding_of(table_study(table, "off", target=target))
-    known, new = figures(said, r"typical miss of ([\d.]+) .* for a new value, its typical miss is ([\d.]+\d)")
+    known, new = figures(said, r"typical miss of ([\d.]+) .* for a new value, the typical miss is ([\d.]+\d)")
     assert new > 1.5 * known and f"add -p group {column} to the command" in said
 
 
@@ -203,6 +204,11 @@ def test_numbers_have_one_style():
     assert numbers([44.75, 1e-9]) == ["44.75", "1 × 10⁻⁹"] and number(4.98e-6) == "0.00000498"
 
 
+def test_a_duration_is_no_year_where_one_value_looks_like_one():
+    assert Quantity("futime", "", 40, 5000).value(2010) == "2,010"
+    assert Quantity("year", "", 1950, 2020).value(2010) == "2010"
+
+
 def test_a_template_escapes_all_but_what_is_safe():
     column = "<b>$x$"
     assert markup(t"*{column:name}* {markup(t'<i>{column}</i>')}") == (
@@ -235,7 +241,7 @@ def test_an_error_many_times_below_guessing_is_better_however_the_splits_differ(
     assert verdict.by_splits[1] < 0 < verdict.by_splits[2]
     assert study.held_out.overall("mean", verdict.metric) > 20 * study.held_out.overall("ridge", verdict.metric)
     assert (verdict.outcome, verdict.adjusted[0]) == ("better", "ratio")
-    assert "logarithm of their ratio" in text_of(holds.section(study))
+    assert "logarithm of the two errors' ratio" in text_of(holds.section(study))
 
 
 def test_a_score_that_is_worse_than_guessing_is_no_gain_beside_no_link():
@@ -293,6 +299,7 @@ def test_a_finding_that_would_run_long_gives_its_direction_without_the_effect(pu
         ([9, 10, 5, 0], [2, 14, 14], "mostly falls"),
         ([9, 10, 5, 0], [14, 8, 8], "peak"),  # A small rise, but it takes in nearly half of the rows.
         ([4, 0, 5, 9], [2, 14, 14], "valley"),
+        ([9, 0, 9, 8], [10, 10, 10], "varies"),
         ([0, 5, 0, 5], [10, 10, 10], "varies"),
     ],
 )
@@ -394,7 +401,7 @@ def test_an_effect_whose_interval_is_all_one_far_rows_is_not_given(far, is_given
     table = simulated(60)
     table.loc[0, "a"] = far
     study = table_study(table[["a", "b"]].assign(y=table.a + table.b + table.noise), "off", as_is=["a", "y"])
-    assert ("No effect is given for an input that rests on one row" not in text_of(learnt.section(study))) == is_given
+    assert ("hangs on one row" not in text_of(learnt.section(study))) == is_given
     other = study.effects.each[1]
     assert 0.5 < other.low < 1 < other.high < 1.6  # With 60 rows, a true slope of 1 is known to about ±0.3.
 

@@ -89,9 +89,9 @@ def helps_follows_the_losses(report):
         and report.saved == "tuned network"
     ):
         yield "A network is said to gain nothing, and is saved."
-    if gain := re.search(r"is (\d+)% lower than a linear", finding):
+    if gain := re.search(r"is ([\d.]+)% lower than a linear", finding):
         slack = 0.005 + (rounding(network) + rounding(line)) / (number(line) or 1)
-        if number(line) and abs(1 - number(network) / number(line) - int(gain[1]) / 100) > slack:
+        if number(line) and abs(1 - number(network) / number(line) - float(gain[1]) / 100) > slack:
             yield f"{network} is not {gain[1]}% lower than {line}."
 
 

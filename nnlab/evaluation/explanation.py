@@ -13,9 +13,8 @@ from nnlab.models.splits import sample_rows
 
 STEPS = 24
 FEW_VALUES = 10  # Each of so few is a step of its own.
-# The share of a curve's ups and downs that a shape must account for: one way throughout, one turn, and one main way.
+# The share of a curve's ups and downs that a shape must account for: one way or one turn throughout, and one main way.
 ALL_OF_IT = 0.99
-MOST_OF_IT = 0.85
 MAIN_WAY = 0.6
 MOST_ROWS = 0.75  # That follow the main way.
 FURTHEST_OUT = 0.2  # How far a curve may leave the target's range, as a share of that.
@@ -130,7 +129,7 @@ def shape_of(values: Array, rows: Array) -> str:
     if abs(last - first) >= MAIN_WAY * travelled and rows_that_follow >= MOST_ROWS * rows.sum():
         return f"mostly {way}"
     turns = {"valley": first + last - 2 * values.min(), "peak": 2 * values.max() - first - last}
-    return next((shape for shape, part in turns.items() if part >= MOST_OF_IT * travelled), "varies")
+    return next((shape for shape, part in turns.items() if part >= ALL_OF_IT * travelled), "varies")
 
 
 def closeness(examples: Examples, features: Sequence[slice]) -> Array:

@@ -32,7 +32,7 @@ QUANTITY = re.compile(
 )
 CODE = re.compile(
     r"(.*[\W_])?(state|county|country|region|district|province|city|town|village|school|site|store|firm|plant|team"
-    r"|race|ethnicity|religion|occupation|industry|sector|brand|type|category|colou?r|\w*code|zip|fips)"
+    r"|race|ethnicity|religion|occupation|industry|sector|brand|status|type|category|colou?r|\w*code|zip|fips)"
     r"(id)?",
     re.IGNORECASE,
 )

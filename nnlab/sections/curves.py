@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from nnlab.display import plots
-from nnlab.display.figure import Captioned, figure
+from nnlab.display.figure import Captioned, figure, tick_whole_numbers
 from nnlab.display.text import Blocks, markup, names, prose
 from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.study import Study
@@ -23,8 +23,8 @@ LOCAL_EFFECTS = (
     "The other features stay as they are, unlike in a plot of the data, so read a curve's shape and not its height."
 )
 OWN_ROWS = (
-    "A label's point is the mean answer for its own rows. They differ in other ways too, so it need not follow the "
-    "table of effects."
+    "A label's point is the mean answer for its own rows. They differ in other ways too, so a gap between two points "
+    "need not be the labels' own effect."
 )
 AMONG_ROWS = (
     "A curve joins a class's mean probabilities in groups of rows with like values, each drawn at its median. "
@@ -108,6 +108,7 @@ def _panel(study: Study, position: int, curve: Curve, everything: Array) -> Axes
     ax = plots.plot_curves(
         feature.factor * curve.at, curves, feature.label, "Probability" if len(curves) > 1 else label
     )
+    tick_whole_numbers(ax.xaxis, feature.factor * curve.at)
     ax.update_datalim(np.column_stack([feature.factor * curve.at[[0, -1]], extent]))
     return plots.on_log_axes(
         ax, study.scales.log_inputs[problem.encoder.slices[position].start], study.scales.log_target

@@ -1,5 +1,7 @@
 """The Data section: what is predicted from what, on which rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -10,6 +12,7 @@ from nnlab.errors import count, listed
 from nnlab.evaluation.explanation import closeness
 from nnlab.models.examples import Array
 from nnlab.models.scales import Scales
+from nnlab.preparing.encoding import Feature
 from nnlab.preparing.problem import Problem
 from nnlab.sections import decisions, fitted
 from nnlab.sections.terms import Quantity
@@ -82,20 +85,25 @@ def _panels(problem: Problem, order: list[int], scales: Scales) -> Captioned:
     panels = [_panel(problem, at, scales, WIDE if len(shown) == 1 else HALF) for at in shown]
     alone = ", one at a time" if len(shown) > 1 else ""
     point = markup(t"How {problem.target:name} varies with {names(features[at].name for at in shown)}") + f"{alone}."
-    reading = []
-    if not problem.labels:
-        reading.append(f"Each point is a row.{thinning_note(len(problem.examples.y))}")
-        reading.append(f"On an axis with at most {fitted.FEW_VALUES} values, the points may be spread out a little.")
-    if problem.labels and not all(features[at].levels for at in shown):
-        reading.append("In a histogram each outline is one class, and its outermost bars take in the extreme values.")
-    if len(problem.labels) > 2 and any(features[at].levels for at in shown):
-        reading.append("A bar chart shows the one class that differs most between the labels.")
+    reading = list(_how_to_read(problem, [features[at] for at in shown]))
     if len(shown) < len(order):
         reading.append(
             f"Of the {len(order)} features, these {len(shown)} explain most by a straight line or by labels."
         )
     reading += filter(None, (cut_levels(problem, at) for at in shown))
     return figure(*panels, point=point, reading=" ".join(reading) + fitted.about_logs(fitted.has_log_axis(panels)))
+
+
+def _how_to_read(problem: Problem, shown: list[Feature]) -> Iterator[str]:
+    if not problem.labels:
+        yield f"Each point is a row.{thinning_note(len(problem.examples.y))}"
+        yield f"On an axis with at most {fitted.FEW_VALUES} values, the points may be spread out a little."
+    if problem.labels and not all(feature.levels for feature in shown):
+        yield "In a histogram each outline is one class, and its outermost bars take in the extreme values."
+    if len(problem.labels) > 2 and any(feature.levels for feature in shown):
+        yield "A bar chart shows the one class that differs most between the labels."
+    if any(feature.name in problem.decided.filled for feature in shown):
+        yield "A panel leaves out the rows in which its number is blank."
 
 
 def cut_levels(problem: Problem, position: int) -> str:

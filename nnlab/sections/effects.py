@@ -15,7 +15,7 @@ MOST_ROWS = 24
 LACKS = {
     "collinear": "that others can stand in for, or that does not vary",
     "separates": "whose weight the rows leave open, because the classes can be separated",
-    "alone": "that rests on one row, or on one group or stretch of rows",
+    "alone": "whose weight, with the others held still, hangs on one row, group or stretch of rows",
 }
 ERRORS = {
     "HC4": "The intervals allow for some rows being harder to predict than others.",

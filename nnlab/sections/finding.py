@@ -161,7 +161,7 @@ def _gain_of_network(study: Study, verdict: Verdict) -> str:
     return {
         "helps": f"A neural network helps: {gain}.",
         "probably helps": f"A neural network probably helps: {gain}. That may be chance, but a test finds a curve.",
-    }.get(study.answer or "", f"Whether a neural network helps is uncertain: {gain}.")
+    }.get(study.answer or "", f"Whether a neural network helps is uncertain, although {gain}.")
 
 
 def _no_gain(study: Study, verdict: Verdict) -> str:
@@ -177,7 +177,8 @@ def _no_gain(study: Study, verdict: Verdict) -> str:
 
 
 def _share(share: float) -> str:
-    return "over 99%" if share > 0.99 else f"{share:.0%}"
+    """Near the 1% that makes a tie, a decimal shows on which side it lies."""
+    return "over 99%" if share > 0.99 else percent(share) if share < 0.02 else f"{share:.0%}"
 
 
 def _dissent(study: Study, network: str, linear: str) -> str:
@@ -187,7 +188,7 @@ def _dissent(study: Study, network: str, linear: str) -> str:
     if own <= other:
         return ""
     worse = {"right_in_100": "it is right less often", "ranked_in_100": "it ranks worse"}
-    return f", though {worse.get(measure, 'its typical miss is larger')}"
+    return f", while {worse.get(measure, 'its typical miss is larger')}"
 
 
 def _which_is_saved(study: Study, model_file: str | None) -> str:
@@ -255,7 +256,7 @@ def _cautions(study: Study) -> list[str]:
         and (score := study.on_new_individuals) is not None
     ):
         own = _score(study, score)
-        result = f"it gets {own} of 100" if problem.labels else f"its typical miss is {own}"
+        result = f"the model gets {own} of 100" if problem.labels else f"the typical miss is {own}"
         advice = decisions.advice(problem, "group", individuals.column)
         known = markup(
             t"The scores are mostly for more rows of the same {individuals.count:,} values of {individuals.column:name}"

@@ -25,7 +25,8 @@ from nnlab.sections.terms import (
 EQUATION = r"$$\bar d \pm t_{J-1}\, s \sqrt{\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}}$$"
 
 ADJUSTMENTS = {
-    "ratio": "one error is over twice the other, so the table applies the equation to the logarithm of their ratio too",
+    "ratio": "the table narrows an end that would hide a wide gap: it applies the equation to the logarithm of the "
+    "two errors' ratio",
     "unseen gain": "the table widens an end, since a larger gain could hide in so few rows",
     "pooled": "the table widens an end, so as to hold the difference over all rows",
 }

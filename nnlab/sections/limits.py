@@ -33,6 +33,6 @@ def section(study: Study) -> Prose:
 
 
 def _is_switch(problem: Problem, position: int) -> bool:
-    """A column of 0 and 1 has nothing beyond its range."""
+    """A column of two values has nothing beyond its range."""
     values = problem.examples.X[:, problem.encoder.slices[position].start]
-    return not np.any((values != 0) & (values != 1) & ~np.isnan(values))
+    return len(np.unique(values[~np.isnan(values)])) <= 2

@@ -39,17 +39,23 @@ class Quantity:
 
     name: str
     unit: str
-    shared_digits: int  # Leading ones, which tell no two values apart.
+    low: float
+    high: float
 
     @classmethod
     def of_target(cls, problem: Problem) -> Quantity:
         y = problem.examples.y
-        return cls(problem.target, "" if problem.labels else problem.unit, extra_digits(y.max(), np.ptp(y)))
+        return cls(problem.target, "" if problem.labels else problem.unit, y.min(), y.max())
 
     @classmethod
     def of_feature(cls, problem: Problem, position: int) -> Quantity:
         feature = problem.encoder.features[position]
-        return cls(feature.name, feature.unit, extra_digits(feature.high, feature.high - feature.low))
+        return cls(feature.name, feature.unit, feature.low, feature.high)
+
+    @property
+    def shared_digits(self) -> int:
+        """Leading ones, which tell no two values apart."""
+        return extra_digits(self.high, self.high - self.low)
 
     @property
     def factor(self) -> int:
@@ -70,7 +76,7 @@ class Quantity:
     def values(self, values: Sequence[float] | Array, digits: int = 4) -> list[str]:
         """Write values of the column in one format."""
         texts = numbers([self.factor * float(value) for value in values], digits + self.shared_digits)
-        if re.search(r"year|yr|date|time", self.name, re.IGNORECASE) and 1500 < np.max(values) < 2200:
+        if re.search(r"year|yr|date|time", self.name, re.IGNORECASE) and 1500 < self.low <= self.high < 2200:
             return [text.replace(",", "") for text in texts]
         return [f"{text}%" if self.unit == "%" else text for text in texts]
 

@@ -161,7 +161,7 @@ def _caption(study: Study, shown: list[Effect], known: list[Effect]) -> str:
         "which is not the saved model, and which draws a straight line through any curve.",
         ERRORS[effects.errors],
     ]
-    if len(problem.encoder.features) > 2:
+    if len(problem.encoder.features) > 1:
         sentences.append("Inputs that nearly fix each other cannot change alone, and can get huge effects.")
     if any((effect.between or 0) >= 0.5 for effect in shown):
         sentences.append(

@@ -124,7 +124,7 @@ def _reservations(study: Study) -> list[str]:
         though = {
             "clearly lower": f"by another measure, {loss}, it clearly gains",
             "lower": f"its {loss} is better, and a test finds a link",
-            "not lower": f"a test finds a link; by {loss} it is no better",
+            "not lower": f"a test finds a link. It gains nothing by {loss}",
         }[standing.loss]
         sentences.append(f"That is {standing.gain} than guessing, though {though}.")
     elif standing.loss == "not lower":
@@ -170,7 +170,7 @@ def _no_gain(study: Study, verdict: Verdict) -> str:
         how = "worse" if verdict.outcome == "worse" else "no better"
         return f"A neural network does {how} than a linear model, by {loss}."
     if study.answer == "no better" or -verdict.relative[1] < MARGIN:
-        return "A neural network gains little or nothing over a linear model."
+        return f"By {loss}, a neural network gains little or nothing over a linear model."
     if verdict.difference > 0:
         return f"A neural network does not lower the {loss} here, but these rows cannot rule out a gain."
     return "These rows cannot tell whether a neural network helps."

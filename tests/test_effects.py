@@ -100,3 +100,10 @@ def test_beside_an_exact_law_the_other_effects_are_zero_and_not_rounding_errors(
     effects = by_name(effects_of(ROWS.assign(score=ROWS.age / 3 + 1e6), target="score", features=FEATURES))
     assert effects.pop("age").estimate == pytest.approx(1 / 3)
     assert {(effect.estimate, effect.low, effect.high) for effect in effects.values()} == {(0, 0, 0)}
+
+
+def test_nearly_collinear_inputs_keep_the_digits_of_an_svd():
+    a, b, slip, noise = np.random.default_rng(0).normal(size=(4, 60))
+    table = pd.DataFrame({"a": a, "b": b, "total": a + b + 2e-5 * slip, "y": a + noise})
+    expected = np.linalg.lstsq(np.column_stack([np.ones(60), table[["a", "b", "total"]]]), table.y)[0][1:]
+    assert [effect.estimate for effect in table_study(table, "off").effects.each] == pytest.approx(expected, rel=1e-8)

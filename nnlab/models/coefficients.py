@@ -44,7 +44,11 @@ class Unpenalised:
         if self.is_classification:
             return logistic.newton(self.Z, self.Y, TRACE).weights
         whitening, _ = self._design_axes
-        return np.asarray(whitening @ (self.Y[0] @ self.Z.T @ whitening))
+        weights = np.zeros(len(self.Z))
+        # Z Zᵀ loses twice the digits that nearly collinear inputs cost. A second pass, on the misses, wins them back.
+        for _ in range(2):
+            weights += whitening @ ((self.Y[0] - weights @ self.Z) @ self.Z.T @ whitening)
+        return weights
 
     @cached_property
     def fitted(self) -> Array:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from support import ROOT
+from support import ROOT, table_study
 
 from nnlab.evaluation.effects import find_effects
 from nnlab.evaluation.scaling import choose_scales

@@ -77,11 +77,15 @@ def symbol_key(fit: Fit, inputs: Sequence[str], outputs: Sequence[str]) -> str:
     return f"{_input_key(fit, inputs)} {_output_key(fit, outputs)}"
 
 
+def _centre_digits(centre: float, spread: float) -> int:
+    return 4 + extra_digits(centre, 5 * spread)
+
+
 def _input_key(fit: Fit, inputs: Sequence[str]) -> str:
     parts = []
     scaling = zip(input_symbols(len(inputs))[:MOST_TERMS], inputs, fit.scale_x.centre, fit.scale_x.spread, strict=False)
     for symbol, column, centre, spread in scaling:
-        middle = number(abs(centre), 4 + extra_digits(centre, 5 * spread))
+        middle = number(abs(centre), _centre_digits(centre, spread))
         shifted = f"({name(column)} {'+' if centre < 0 else MINUS} {middle}) / {number(spread, 4)}"
         parts.append(f"${symbol}$ = {name(column) if (centre, spread) == (0, 1) else shifted if spread else 0}")
     key = "Here " + "; ".join(parts) + ("; and so on." if len(inputs) > MOST_TERMS else ".")
@@ -101,6 +105,6 @@ def _output_key(fit: Fit, outputs: Sequence[str]) -> str:
         return f"The output $p$ is the probability of {name(outputs[0])}."
     centre = fit.scale_y.centre[0]
     spread = fit.scale_y.spread[0]
-    middle = tex(centre, 4 + extra_digits(centre, 5 * spread))
+    middle = tex(centre, _centre_digits(centre, spread))
     value = "o" if (centre, spread) == (0, 1) else rf"{middle} + {tex(spread)}\,o"
     return f"The model's value for {name(outputs[0])} is ${value}$."

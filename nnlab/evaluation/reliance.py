@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlab.evaluation import explanation, intervals
-from nnlab.evaluation.bases import quantiles, standardised
 from nnlab.evaluation.effects import Effect, Effects
 from nnlab.evaluation.explanation import Curve
 from nnlab.evaluation.held_out import HeldOut
 from nnlab.models.examples import Array
 from nnlab.models.scales import Predictor
+from nnlab.preparing.evidence import ranked
 from nnlab.preparing.problem import Problem
 
 CURVES = 4
@@ -104,7 +104,7 @@ def _with_turn(curve: Curve) -> Direction:
 def _way_alone(problem: Problem, position: int) -> int:
     """Return the sign of a feature's rank correlation with the target, or 0 if chance could explain it."""
     rows = np.column_stack([problem.distinct.X[:, problem.encoder.slices[position].start], problem.distinct.y])
-    ranks = standardised(quantiles(rows[~np.isnan(rows[:, 0])]))
+    ranks = ranked(rows[~np.isnan(rows[:, 0])])
     correlation = ranks.prod(axis=1).mean()
     return int(np.sign(correlation)) if abs(correlation) * np.sqrt(len(ranks)) > 2 else 0
 

@@ -39,10 +39,9 @@ def judge(held_out: HeldOut, verdict: Verdict, has_signal: bool) -> Standing:
     model, guessing = (quoted_score(held_out, key, measure) for key in (verdict.model, verdict.against))
     own, other = (shortfall(score, measure) for score in (model, guessing))
     gain = "better" if own < (1 - MARGIN) * other else "barely better" if own < other else "no better"
-    is_lower = verdict.difference > 0 if verdict.metric == "auc" else verdict.difference < 0
-    loss = "clearly lower" if verdict.outcome == "better" else "lower" if is_lower else "not lower"
+    loss = "clearly lower" if verdict.outcome == "better" else "lower" if verdict.is_ahead else "not lower"
     # Rows in time have few splits, and so a wide interval even around a plain gain.
-    predicts = loss == "clearly lower" or (held_out.examples.spans_time and gain == "better" and is_lower)
+    predicts = loss == "clearly lower" or (held_out.examples.spans_time and gain == "better" and verdict.is_ahead)
     link = "found" if has_signal else "unconfirmed" if predicts else "none"
     return _with_what_it_hides(Standing(measure, model, guessing, gain, loss, link), held_out, verdict)
 

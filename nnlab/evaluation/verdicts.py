@@ -35,6 +35,11 @@ class Verdict:
     by_splits: tuple[float, float, float]
     adjusted: tuple[str, ...] = ()
 
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the model scored better, however narrowly."""
+        return self.difference > 0 if self.metric == "auc" else self.difference < 0
+
 
 def compare(held_out: HeldOut, model: str, against: str) -> Verdict:
     metric = held_out.metric_for(model, against)

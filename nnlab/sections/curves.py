@@ -38,10 +38,13 @@ def are_shown(study: Study) -> bool:
     return is_network and bool(study.problem.labels or not fitted.is_curve(study.problem))
 
 
+def drawable(study: Study) -> dict[int, Curve]:
+    return {at: curve for at, curve in study.reliance.curves.items() if not curve.is_overblown}
+
+
 def section(study: Study) -> Blocks:
-    curves = study.reliance.curves
-    drawn = {at: curve for at, curve in curves.items() if not curve.is_overblown}
-    others = names(study.problem.encoder.names[at] for at in curves if at not in drawn)
+    drawn = drawable(study)
+    others = names(study.problem.encoder.names[at] for at in study.reliance.curves if at not in drawn)
     why = "Such a curve would leave the target's range, since in real rows other columns cancel part of it."
     return Blocks(drawn and _figure_of(study, drawn), others and prose(f"No curve is drawn for {others}.", why))
 

@@ -103,7 +103,7 @@ def _class_scores(study: Study) -> Html:
 def _remarks(study: Study) -> Prose | None:
     held_out = study.held_out
     # Hard rows also explain a model that lost by far.
-    hard = (_hard_rows(study, model) for model in (study.recommended, *study.ranking))
+    hard = (_hard_rows(study, model) for model in dict.fromkeys([study.recommended, *study.ranking]))
     remarks = [next(filter(None, hard), ""), *_savings(study)]
     if held_out.cases < FEWEST_CASES:
         cases = independent_cases(study)
@@ -217,9 +217,9 @@ def _differences(study: Study) -> Captioned | None:
     gaps = scale * (study.held_out.scores(verdict.model, metric) - study.held_out.scores(verdict.against, metric))
     wins = int(np.sum(gaps > 0 if metric == "auc" else gaps < 0))
     point: str = markup(t"By {METRICS[metric]}, the {model} beats the {against} in {wins} of {len(gaps)} splits.")
-    is_ahead = verdict.difference > 0 if metric == "auc" else verdict.difference < 0
-    if is_ahead != (2 * wins > len(gaps)) and verdict.difference:
-        point += f" Over all rows it is {'ahead' if is_ahead else 'behind'}, as the size of each gap counts too."
+    if verdict.is_ahead != (2 * wins > len(gaps)) and verdict.difference:
+        side = "ahead" if verdict.is_ahead else "behind"
+        point += f" Over all rows it is {side}, as the size of each gap counts too."
     overall = [scale * value for value in (verdict.low, verdict.difference, verdict.high)]
     return figure(
         check_plots.plot_differences(gaps, overall, f"Difference in {loss_label(study, metric)}"),

@@ -89,7 +89,7 @@ def _explanation(study: Study) -> list[str]:
         return sentences
     if len(study.reliance.order) > 1:
         sentences.append("The importance of features was measured by permutation (Breiman 2001).")
-    drawn = [curve for curve in study.reliance.curves.values() if curves.are_shown(study) and not curve.is_overblown]
+    drawn = curves.drawable(study).values() if curves.are_shown(study) else ()
     if any(curve.shape != "labels" for curve in drawn) and len(study.problem.labels) <= 2:
         sentences.append("The saved model's curves are its accumulated local effects (Apley and Zhu 2020).")
     return sentences
